@@ -13,9 +13,9 @@ find_path(uthash uthash.h REQUIRED)
 # A layer is the C files of one folder. It may use the layers below it, and only its own libraries' headers.
 function(neap_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "ABOVE;USES")
-  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.c)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.c)
   add_library(neap_${name} OBJECT ${sources})
-  target_include_directories(neap_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE ${uthash})
+  target_include_directories(neap_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${uthash})
   target_link_libraries(neap_${name} PUBLIC PkgConfig::cjson ${arg_ABOVE} PRIVATE ${arg_USES})
 endfunction()
 
@@ -31,17 +31,18 @@ file(GLOB_RECURSE builtin_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/policies
 add_custom_command(
   OUTPUT builtin_files.c
   COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/policies -DOUTPUT=builtin_files.c
-          -P ${CMAKE_CURRENT_SOURCE_DIR}/script/embed.cmake
-  DEPENDS ${builtin_files} script/embed.cmake
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/script/sandbox/embed.cmake
+  DEPENDS ${builtin_files} script/sandbox/embed.cmake
   VERBATIM)
 target_sources(neap_script PRIVATE builtin_files.c)
-target_include_directories(neap_script PRIVATE script)
+target_include_directories(neap_script PRIVATE script/sandbox)
 
 add_library(libneap STATIC)
 target_link_libraries(libneap PUBLIC neap_base neap_kube neap_script neap_plan neap_run neap_sim)
 set_target_properties(libneap PROPERTIES OUTPUT_NAME neap ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(neap ${cli_sources})
+target_include_directories(neap PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(neap PRIVATE libneap)
 set_target_properties(neap PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

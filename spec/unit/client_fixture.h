@@ -5,7 +5,7 @@
 #include "loopback_server.h"
 #include "texts.h"
 
-#include "kube/call.h"
+#include "kube/api/call.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "texts.h"
 
-#include "kube/framing.h"
+#include "kube/http/framing.h"
 
 static int print(void *arg, const cJSON *value, neap_error *err)
 {

@@ -1,6 +1,6 @@
 #include "fake_transport.h"
 
-#include "kube/gate.h"
+#include "kube/api/throttle.h"
 
 enum {
     TICKETS = 1000

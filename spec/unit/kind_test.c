@@ -1,7 +1,7 @@
 /* The registry of kinds, and their schemas. */
 #include "trees.h"
 
-#include "kube/schema_table.h"
+#include "kube/schema/table.h"
 
 static neap_kinds *kinds;
 

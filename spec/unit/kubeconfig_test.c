@@ -1,6 +1,6 @@
 #include "texts.h"
 
-#include "kube/config.h"
+#include "kube/auth/config.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -1,5 +1,5 @@
 /* A kubeconfig is refused with a reason, or gives an address and headers that stay in their places. */
-#include "kube/config.h"
+#include "kube/auth/config.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,0 +1,158 @@
+#include "throttle.h"
+
+#include <neap/arena.h>
+
+#include <stdlib.h>
+#include <uthash.h>
+#include <utlist.h>
+
+enum {
+    REMEMBER_SILENCE_MS = 10 * 60 * 1000
+};
+
+typedef struct neap_gate_line {
+    neap_ticket *waiting;
+    size_t admitted, limit;
+    size_t fresh;
+} gate_line;
+
+/* Kept while it has tickets, and for a while longer if it is silent. */
+typedef struct neap_gate_pod {
+    neap_gate *gate;
+    bool silent;
+    size_t ahead; /* its tickets that are in line or admitted */
+    neap_ticket *behind;
+    neap_timer forget;
+    UT_hash_handle hh;
+    char name[];
+} gate_pod;
+
+struct neap_gate {
+    neap_loop *loop;
+    gate_pod *pods;
+    gate_line open, silent;
+};
+
+neap_gate *neap_gate_new(neap_loop *loop)
+{
+    neap_gate *gate = neap_alloc(sizeof *gate);
+    *gate = (neap_gate){.loop = loop, .open.limit = NEAP_GATE_OPEN, .silent.limit = NEAP_GATE_SILENT};
+    return gate;
+}
+
+static void forget_pod(void *arg)
+{
+    gate_pod *pod = arg;
+    neap_timer_stop(pod->gate->loop, &pod->forget);
+    HASH_DEL(pod->gate->pods, pod);
+    free(pod);
+}
+
+void neap_gate_free(neap_gate *gate)
+{
+    if (!gate)
+        return;
+    gate_pod *pod;
+    gate_pod *next;
+    HASH_ITER (hh, gate->pods, pod, next)
+        forget_pod(pod);
+    free(gate);
+}
+
+static void go_stale(void *arg);
+
+static void serve(neap_gate *gate, gate_line *line)
+{
+    while (line->waiting && line->admitted < line->limit && line->fresh < NEAP_GATE_FRESH) {
+        neap_ticket *ticket = line->waiting;
+        DL_DELETE(line->waiting, ticket);
+        ticket->state = NEAP_TICKET_ADMITTED;
+        line->admitted++;
+        line->fresh++;
+        neap_timer_start(gate->loop, &ticket->fresh, NEAP_GATE_FRESH_MS, go_stale, ticket);
+        ticket->admit(ticket->arg);
+    }
+}
+
+static void go_stale(void *arg)
+{
+    neap_ticket *ticket = arg;
+    ticket->line->fresh--;
+    serve(ticket->pod->gate, ticket->line);
+}
+
+static void advance(gate_pod *pod)
+{
+    neap_gate *gate = pod->gate;
+    while (pod->behind && pod->ahead < NEAP_GATE_PER_POD) {
+        neap_ticket *ticket = pod->behind;
+        DL_DELETE(pod->behind, ticket);
+        pod->ahead++;
+        ticket->state = NEAP_TICKET_IN_LINE;
+        ticket->line = pod->silent ? &gate->silent : &gate->open;
+        DL_APPEND(ticket->line->waiting, ticket);
+    }
+    serve(gate, &gate->open);
+    serve(gate, &gate->silent);
+}
+
+static gate_pod *find_pod(neap_gate *gate, const char *name)
+{
+    gate_pod *pod = NULL;
+    HASH_FIND_STR(gate->pods, name, pod);
+    if (pod)
+        return pod;
+    pod = neap_alloc(sizeof *pod + strlen(name) + 1);
+    pod->gate = gate;
+    memcpy(pod->name, name, strlen(name) + 1);
+    HASH_ADD_STR(gate->pods, name, pod);
+    return pod;
+}
+
+void neap_gate_enter(neap_gate *gate, neap_ticket *ticket, const char *pod, void (*admit)(void *arg),
+                     void *arg)
+{
+    *ticket =
+        (neap_ticket){.state = NEAP_TICKET_BEHIND, .admit = admit, .arg = arg, .pod = find_pod(gate, pod)};
+    neap_timer_stop(gate->loop, &ticket->pod->forget);
+    DL_APPEND(ticket->pod->behind, ticket);
+    advance(ticket->pod);
+}
+
+void neap_gate_hurry(neap_ticket *ticket)
+{
+    if (ticket->state != NEAP_TICKET_IN_LINE)
+        return;
+    DL_DELETE(ticket->line->waiting, ticket);
+    DL_PREPEND(ticket->line->waiting, ticket);
+}
+
+void neap_gate_leave(neap_ticket *ticket, neap_ticket_outcome outcome)
+{
+    gate_pod *pod = ticket->pod;
+    switch (ticket->state) {
+    case NEAP_TICKET_UNUSED:
+        return;
+    case NEAP_TICKET_BEHIND:
+        DL_DELETE(pod->behind, ticket);
+        break;
+    case NEAP_TICKET_IN_LINE:
+        DL_DELETE(ticket->line->waiting, ticket);
+        pod->ahead--;
+        break;
+    case NEAP_TICKET_ADMITTED:
+        ticket->line->admitted--;
+        ticket->line->fresh -= neap_timer_running(&ticket->fresh);
+        neap_timer_stop(pod->gate->loop, &ticket->fresh);
+        pod->ahead--;
+        break;
+    }
+    *ticket = (neap_ticket){0};
+    if (outcome != NEAP_TICKET_CANCELLED)
+        pod->silent = outcome == NEAP_TICKET_TIMED_OUT;
+    advance(pod);
+    if (pod->ahead == 0 && pod->silent)
+        neap_timer_start(pod->gate->loop, &pod->forget, REMEMBER_SILENCE_MS, forget_pod, pod);
+    else if (pod->ahead == 0)
+        forget_pod(pod);
+}

@@ -1,0 +1,58 @@
+/*
+ * Who may probe now. Pods that never answer must not use up what the others need, so:
+ *  - one Pod gets only a few probes at a time;
+ *  - a probe that is slow to answer stops counting against the limit that paces new ones;
+ *  - a Pod whose last probe timed out waits in a line of its own.
+ */
+#ifndef NEAP_KUBE_API_THROTTLE_H
+#define NEAP_KUBE_API_THROTTLE_H
+
+#include <neap/loop.h>
+
+enum {
+    NEAP_GATE_PER_POD = 8,
+    NEAP_GATE_FRESH = 16, /* younger than NEAP_GATE_FRESH_MS */
+    NEAP_GATE_FRESH_MS = 200,
+    NEAP_GATE_OPEN = 384,   /* in all, to Pods that are not known to be silent */
+    NEAP_GATE_SILENT = 128, /* to those that are */
+};
+
+typedef struct neap_gate neap_gate;
+
+typedef enum {
+    NEAP_TICKET_UNUSED,
+    NEAP_TICKET_BEHIND, /* other probes of its Pod */
+    NEAP_TICKET_IN_LINE,
+    NEAP_TICKET_ADMITTED,
+} neap_ticket_state;
+
+/** Part of its owner, and zeroed at first. */
+typedef struct neap_ticket {
+    neap_ticket_state state;
+    void (*admit)(void *arg);
+    void *arg;
+    struct neap_gate_pod *pod;
+    struct neap_gate_line *line;
+    neap_timer fresh;
+    struct neap_ticket *prev, *next;
+} neap_ticket;
+
+typedef enum {
+    NEAP_TICKET_CANCELLED,
+    NEAP_TICKET_ANSWERED, /* an error is an answer too */
+    NEAP_TICKET_TIMED_OUT,
+} neap_ticket_outcome;
+
+neap_gate *neap_gate_new(neap_loop *loop);
+/** Every ticket must have left. */
+void neap_gate_free(neap_gate *gate);
+
+/** `admit` may be called from inside any of the gate's functions, and must call none. */
+void neap_gate_enter(neap_gate *gate, neap_ticket *ticket, const char *pod, void (*admit)(void *arg),
+                     void *arg);
+/** Puts a ticket that is in line first. */
+void neap_gate_hurry(neap_ticket *ticket);
+/** Does nothing if the ticket is unused, and leaves it so. */
+void neap_gate_leave(neap_ticket *ticket, neap_ticket_outcome outcome);
+
+#endif

@@ -1,0 +1,136 @@
+/* What a policy tells people: ctx:wait, ctx:refuse, ctx:condition, ctx:event, ctx:report and ctx:log. */
+#include "script/sandbox/library.h"
+#include "pass.h"
+
+#include <neap/text.h>
+
+#include <ctype.h>
+#include <string.h>
+
+enum {
+    MAX_REASON = 128,
+    MAX_TYPE = 316
+};
+
+static bool is_reason(const char *text)
+{
+    return isalpha((unsigned char)text[0]) && neap_is_word(text, "_") && strlen(text) <= MAX_REASON;
+}
+
+static bool is_condition_type(const char *text)
+{
+    return isalnum((unsigned char)text[0]) && neap_is_word(text, "-_./") && strlen(text) <= MAX_TYPE;
+}
+
+static const neap_syntax reason = {is_reason, "one CamelCase word, such as \"NoPrimary\""};
+static const neap_syntax condition_type = {is_condition_type, "one word, such as \"Replicating\""};
+
+static const neap_shape condition_fields[] = {
+    {"type", NEAP_IS_STRING, .required = true, .syntax = &condition_type},
+    {"status", NEAP_IS_BOOLEAN | NEAP_IS_STRING, .required = true,
+     .choices = NEAP_CHOICES("True", "False", "Unknown")},
+    {"reason", NEAP_IS_STRING, .required = true, .syntax = &reason},
+    {"message", NEAP_IS_STRING},
+    {0},
+};
+static const neap_shape condition_shape = {.types = NEAP_IS_TABLE, .fields = condition_fields};
+
+static const neap_shape event_fields[] = {
+    {"reason", NEAP_IS_STRING, .required = true, .syntax = &reason},
+    {"message", NEAP_IS_STRING, .required = true},
+    {"type", NEAP_IS_STRING, .choices = NEAP_CHOICES("Normal", "Warning")},
+    {0},
+};
+static const neap_shape event_shape = {.types = NEAP_IS_TABLE, .fields = event_fields};
+
+static const neap_shape member_fields[] = {
+    {"name", NEAP_IS_STRING, .required = true},
+    {"role", NEAP_IS_STRING},
+    {"revision", NEAP_IS_STRING},
+    {"current", NEAP_IS_BOOLEAN},
+    {"healthy", NEAP_IS_BOOLEAN},
+    {"phase", NEAP_IS_STRING},
+    {"note", NEAP_IS_STRING},
+    {0},
+};
+static const neap_shape member_shape = {.types = NEAP_IS_TABLE, .fields = member_fields};
+static const neap_shape members_shape = {.types = NEAP_IS_LIST, .each = &member_shape};
+
+static int wait_for(lua_State *L)
+{
+    neap_script *script = neap_component_method(L);
+    neap_add_effect(L, script->output->waits, neap_message_argument(L, 1, "the reason", script));
+    return 0;
+}
+
+static int refuse(lua_State *L)
+{
+    neap_script *script = neap_method(L);
+    size_t length = 0;
+    neap_sandbox_abandon(script->sandbox, NEAP_EREFUSED, neap_string_argument(L, 1, "the message", &length));
+}
+
+/* One component's good news must not hide another's bad news. */
+static bool outweighs(const cJSON *earlier, const cJSON *later)
+{
+    const char *good = neap_json_is(earlier, "/type", "Degraded") ? "False" : "True";
+    return (neap_json_is(earlier, "/type", "Degraded") || neap_json_is(earlier, "/type", "Ready")) &&
+           !neap_json_is(earlier, "/status", good) && neap_json_is(later, "/status", good);
+}
+
+static int condition(lua_State *L)
+{
+    neap_script *script = neap_method(L);
+    cJSON *given = neap_shaped_argument(L, 1, "condition", &condition_shape, script->arena);
+    const cJSON *status = neap_json_get(given, "status");
+    if (cJSON_IsBool(status))
+        neap_json_set_str(script->arena, given, "status", cJSON_IsTrue(status) ? "True" : "False");
+    if (!neap_json_get(given, "message"))
+        neap_json_set_str(script->arena, given, "message", "");
+
+    cJSON *earlier = neap_json_first(script->effects.conditions);
+    while (earlier && !neap_json_is(earlier, "/type", neap_json_str(given, "/type")))
+        earlier = earlier->next;
+    if (earlier && outweighs(earlier, given))
+        return 0;
+    if (earlier)
+        neap_json_detach(script->effects.conditions, earlier);
+    neap_add_effect(L, script->effects.conditions, given);
+    return 0;
+}
+
+static int event(lua_State *L)
+{
+    neap_script *script = neap_method(L);
+    cJSON *given = neap_shaped_argument(L, 1, "event", &event_shape, script->arena);
+    if (!neap_json_get(given, "type"))
+        neap_json_set_str(script->arena, given, "type", "Normal");
+    NEAP_JSON_EACH (earlier, script->effects.events)
+        if (neap_json_equal(earlier, given))
+            return 0;
+    neap_add_effect(L, script->effects.events, given);
+    return 0;
+}
+
+static int report(lua_State *L)
+{
+    neap_script *script = neap_component_method(L);
+    script->output->members = neap_shaped_argument(L, 1, "members", &members_shape, script->arena);
+    return 0;
+}
+
+static int log_line(lua_State *L)
+{
+    neap_method(L);
+    return neap_lua_print(L);
+}
+
+const neap_binding neap_report_methods[] = {
+    {"ctx:wait", wait_for},
+    {"ctx:refuse", refuse},
+    {"ctx:condition", condition},
+    {"ctx:event", event},
+    {"ctx:report", report},
+    {"ctx:log", log_line},
+    {0},
+};

@@ -1,0 +1,59 @@
+/* One pass of a policy's Lua, as the methods of `ctx` see it. */
+#ifndef NEAP_SCRIPT_BINDINGS_PASS_H
+#define NEAP_SCRIPT_BINDINGS_PASS_H
+
+#include "script/sandbox/convert.h"
+#include "secrets.h"
+#include "script/sandbox/shape.h"
+
+#include <neap/script.h>
+
+/** In the registry: the table `ctx`. */
+#define NEAP_CONTEXT_TABLE "neap.context"
+
+struct neap_script {
+    const neap_policy *policy;
+    neap_script_input input;
+    neap_arena *arena;
+    neap_sandbox *sandbox;
+    const char *ns; /* the parent's, or NULL */
+
+    const char *component; /* the one being evaluated, or NULL */
+    neap_output *output;   /* likewise */
+    neap_effects effects;
+    size_t objects, lines, draws;
+    neap_secrets secrets;
+    uint64_t random_blocks;
+};
+
+/** Makes `ctx`, with its methods. */
+void neap_open_context(lua_State *L);
+
+extern const neap_binding neap_read_methods[], neap_probe_methods[], neap_act_methods[],
+    neap_report_methods[], neap_time_methods[];
+
+/** Starts a method of `ctx`: takes `ctx` itself off the arguments. */
+neap_script *neap_method(lua_State *L);
+/** Likewise, for one that only a component's functions may call. */
+neap_script *neap_component_method(lua_State *L);
+
+/** The argument at `index` as JSON in `arena`, or raises unless it has the shape. */
+cJSON *neap_shaped_argument(lua_State *L, int index, const char *what, const neap_shape *shape,
+                            neap_arena *arena);
+/** The argument at `index`, a text for people, as a JSON string that is yet to be masked. */
+cJSON *neap_message_argument(lua_State *L, int index, const char *what, neap_script *script);
+/** Appends to one of the pass's lists, or raises if that is full. */
+void neap_add_effect(lua_State *L, cJSON *list, cJSON *effect);
+
+/** Adds a line to the pass's log. */
+void neap_script_print(void *host, const char *text, size_t length);
+
+/** Pushes an object of the cluster, or nil for NULL, and notes its secrets. It must outlive the pass. */
+void neap_push_object(lua_State *L, neap_script *script, const cJSON *object);
+/** Pushes the result of a probe or an action. */
+void neap_push_result(lua_State *L, neap_script *script, const cJSON *result);
+
+/** Checks the list that `desired` returned, on top of the stack, and converts it. */
+cJSON *neap_returned_objects(lua_State *L, neap_script *script);
+
+#endif

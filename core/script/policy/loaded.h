@@ -1,0 +1,31 @@
+/* What a policy is inside this layer. */
+#ifndef NEAP_SCRIPT_POLICY_LOADED_H
+#define NEAP_SCRIPT_POLICY_LOADED_H
+
+#include "script/sandbox/sandbox.h"
+
+#include <neap/policy.h>
+
+/** In the registry: the table that the policy's file returned. */
+#define NEAP_POLICY_TABLE "neap.policy"
+
+/** Every neap_policy is the start of one of these. */
+typedef struct neap_loaded {
+    neap_policy policy;
+    neap_sources sources;
+    const char *extends; /* the shipped policy that it requires, or NULL */
+    neap_image image;
+    neap_arena arena;
+    size_t references;
+} neap_loaded;
+
+/** Checks a policy's table, and fills in all of `policy` that follows from it. Nothing of `table` is kept. */
+int neap_policy_declare(neap_policy *policy, cJSON *table, neap_arena *arena, neap_error *err);
+
+/** Fills in the components, in order, from their checked tables. */
+int neap_policy_order(neap_policy *policy, const cJSON *components, neap_arena *arena, neap_error *err);
+
+/** The CustomResourceDefinition for a checked `parent` that has a `spec`. */
+int neap_policy_crd(const cJSON **out, const cJSON *parent, neap_arena *arena, neap_error *err);
+
+#endif

@@ -1,0 +1,267 @@
+/* Calling a policy's functions for one pass. */
+#include "loaded.h"
+#include "script/bindings/pass.h"
+
+#include <string.h>
+
+/* The stack of a call, after its argument. */
+enum {
+    CONTEXT = 2
+};
+
+typedef struct call {
+    neap_script *script;
+    bool held;
+    cJSON *result;
+} call;
+
+/* Scripts may have given their tables metamethods, which must not run while the sandbox is held. */
+static int raw_field(lua_State *L, int table, const char *key)
+{
+    table = lua_absindex(L, table);
+    lua_pushstring(L, key);
+    return lua_rawget(L, table);
+}
+
+static void set_in_context(lua_State *L, const char *key)
+{
+    lua_pushstring(L, key);
+    lua_insert(L, -2);
+    lua_rawset(L, CONTEXT);
+}
+
+static call *enter(lua_State *L)
+{
+    lua_getfield(L, LUA_REGISTRYINDEX, NEAP_CONTEXT_TABLE);
+    return lua_touserdata(L, 1);
+}
+
+static void push_table(lua_State *L, const cJSON *object)
+{
+    if (cJSON_IsObject(object))
+        neap_push_json(L, object);
+    else
+        lua_newtable(L);
+}
+
+static int fill_context(lua_State *L)
+{
+    neap_script *script = enter(L)->script;
+    const neap_script_input *input = &script->input;
+    neap_sandbox_hold(script->sandbox);
+    neap_push_object(L, script, input->parent);
+    if (raw_field(L, -1, "spec") == LUA_TNIL) {
+        lua_pop(L, 1);
+        lua_newtable(L);
+    }
+    set_in_context(L, "spec");
+    set_in_context(L, "parent");
+    lua_pushstring(L, neap_json_str(input->parent, "/metadata/name"));
+    set_in_context(L, "name");
+    lua_pushstring(L, script->ns);
+    set_in_context(L, "namespace");
+    push_table(L, input->params);
+    set_in_context(L, "params");
+    push_table(L, input->memory);
+    set_in_context(L, "memory");
+    return 0;
+}
+
+/* Calls the current component's function `name`, or the policy's, and returns with the sandbox held. */
+static call *call_function(lua_State *L, const char *name)
+{
+    call *current = enter(L);
+    const char *component = current->script->component;
+    lua_pushstring(L, component);
+    set_in_context(L, "component");
+    lua_pushboolean(L, current->held);
+    set_in_context(L, "held");
+
+    lua_getfield(L, LUA_REGISTRYINDEX, NEAP_POLICY_TABLE);
+    if (component) {
+        lua_getfield(L, -1, "components");
+        lua_getfield(L, -1, component);
+    }
+    lua_getfield(L, -1, name);
+    lua_pushvalue(L, CONTEXT);
+    lua_call(L, 1, 1);
+    neap_sandbox_hold(current->script->sandbox);
+    return current;
+}
+
+static int call_desired(lua_State *L)
+{
+    neap_script *script = call_function(L, "desired")->script;
+    script->output->objects = neap_returned_objects(L, script);
+    return 0;
+}
+
+static int call_finalize(lua_State *L)
+{
+    neap_script *script = call_function(L, "finalize")->script;
+    if (!lua_isboolean(L, -1) && !lua_isnil(L, -1))
+        neap_raise(L, "finalize returned a %s, not true or false", luaL_typename(L, -1));
+    script->output->done = lua_toboolean(L, -1);
+    return 0;
+}
+
+static const neap_shape any_table = {.types = NEAP_IS_TABLE};
+
+static int call_status(lua_State *L)
+{
+    call *current = call_function(L, "status");
+    current->result = neap_shaped_argument(L, -1, "status()", &any_table, current->script->arena);
+    neap_secrets_mask_all(&current->script->secrets, current->result);
+    return 0;
+}
+
+static int read_memory(lua_State *L)
+{
+    call *current = enter(L);
+    neap_sandbox *sandbox = current->script->sandbox;
+    neap_sandbox_hold(sandbox);
+    if (raw_field(L, CONTEXT, "memory") == LUA_TNIL)
+        return 0;
+    cJSON *memory = neap_shaped_argument(L, -1, "ctx.memory", &any_table, current->script->arena);
+    if (!neap_json_first(memory))
+        return 0;
+    neap_json_print(&sandbox->text, memory, NEAP_JSON_COMPACT);
+    if (sandbox->text.length > NEAP_MAX_MEMORY)
+        neap_raise(L, "ctx.memory takes %zu bytes as JSON, and may take %d", sandbox->text.length,
+                   NEAP_MAX_MEMORY);
+    current->result = memory;
+    return 0;
+}
+
+/* Masks each entry of `list`, or what `pointer` leads to in each. */
+static void mask_each(neap_script *script, const cJSON *list, const char *pointer)
+{
+    NEAP_JSON_EACH (entry, list)
+        neap_secrets_mask_message(&script->secrets, neap_json_at(entry, pointer));
+}
+
+/* After each call, since a value may be said first and put in a Secret afterwards. */
+static void mask_effects(neap_script *script)
+{
+    mask_each(script, script->effects.logs, "");
+    mask_each(script, script->effects.events, "/message");
+    mask_each(script, script->effects.conditions, "/message");
+    if (!script->output)
+        return;
+    mask_each(script, script->output->waits, "");
+    mask_each(script, script->output->acts, "/reason");
+    mask_each(script, script->output->members, "/note");
+    mask_each(script, script->output->objects, "/neap/protect");
+}
+
+static int report_failure(neap_script *script, neap_code code, neap_error *err)
+{
+    const char *text = script->sandbox->message;
+    cJSON *message = neap_json_bytes(script->arena, text, strlen(text));
+    neap_secrets_mask_message(&script->secrets, message);
+    neap_fail(err, code, "%s", message->valuestring);
+    if (code == NEAP_EREFUSED)
+        return code;
+    if (script->component)
+        neap_wrap(err, "component %s", script->component);
+    neap_wrap(err, "policy %s", script->policy->name);
+    return code;
+}
+
+static int run(lua_CFunction body, call *current, neap_error *err)
+{
+    neap_script *script = current->script;
+    neap_code code = neap_sandbox_run(script->sandbox, body, current);
+    mask_effects(script);
+    if (code != NEAP_OK)
+        report_failure(script, code, err);
+    script->component = NULL;
+    script->output = NULL;
+    return code;
+}
+
+static neap_script *new_script(const neap_policy *policy, const neap_script_input *input)
+{
+    neap_arena *arena = input->reader->arena;
+    const char *ns = neap_json_str(input->parent, "/metadata/namespace");
+    neap_script *script = NEAP_NEW(arena, neap_script, 1);
+    *script = (neap_script){
+        .policy = policy,
+        .input = *input,
+        .arena = arena,
+        .ns = ns && *ns ? ns : NULL,
+        .effects = {.questions = neap_json_object(arena),
+                    .conditions = neap_json_array(arena),
+                    .events = neap_json_array(arena),
+                    .logs = neap_json_array(arena),
+                    .requeue_ms = -1},
+        .secrets = {.arena = arena,
+                    .names = {policy->name, ns, neap_json_str(input->parent, "/metadata/name")}},
+    };
+    return script;
+}
+
+int neap_script_begin(neap_script **out, const neap_policy *policy, const neap_script_input *input,
+                      neap_error *err)
+{
+    const neap_loaded *loaded = (const neap_loaded *)policy;
+    neap_script *script = *out = new_script(policy, input);
+    int rc = neap_sandbox_open(&script->sandbox, NEAP_REGION_POLICY, &loaded->image, err);
+    if (rc < 0)
+        return rc;
+    script->sandbox->sources = &loaded->sources;
+    script->sandbox->results = script->arena;
+    script->sandbox->host = script;
+    script->sandbox->print = neap_script_print;
+    return run(fill_context, &(call){.script = script}, err);
+}
+
+static void select_component(neap_output *out, neap_script *script, size_t component)
+{
+    neap_arena *arena = script->arena;
+    *out = (neap_output){
+        .objects = neap_json_array(arena), .waits = neap_json_array(arena), .acts = neap_json_array(arena)};
+    script->component = script->policy->components[component].name;
+    script->output = out;
+}
+
+int neap_script_desired(neap_output *out, neap_script *script, size_t component, bool held, neap_error *err)
+{
+    select_component(out, script, component);
+    return run(call_desired, &(call){.script = script, .held = held}, err);
+}
+
+int neap_script_finalize(neap_output *out, neap_script *script, size_t component, neap_error *err)
+{
+    select_component(out, script, component);
+    return run(call_finalize, &(call){.script = script}, err);
+}
+
+int neap_script_status(cJSON **out, neap_script *script, neap_error *err)
+{
+    call current = {.script = script};
+    int rc = script->policy->has_status ? run(call_status, &current, err) : NEAP_OK;
+    *out = current.result;
+    return rc;
+}
+
+int neap_script_memory(cJSON **out, neap_script *script, neap_error *err)
+{
+    call current = {.script = script};
+    int rc = run(read_memory, &current, err);
+    *out = current.result;
+    return rc;
+}
+
+const neap_effects *neap_script_effects(const neap_script *script)
+{
+    return &script->effects;
+}
+
+void neap_script_end(neap_script *script)
+{
+    if (!script)
+        return;
+    neap_sandbox_close(script->sandbox);
+    script->sandbox = NULL;
+}

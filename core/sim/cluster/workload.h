@@ -1,0 +1,27 @@
+/* What the stand-ins for Deployments, StatefulSets, DaemonSets and Jobs share. */
+#ifndef NEAP_SIM_CLUSTER_WORKLOAD_H
+#define NEAP_SIM_CLUSTER_WORKLOAD_H
+
+#include "world.h"
+
+/** A workload, and its Pods as they are now. A Deployment's are its own, with no ReplicaSet between. */
+typedef struct sim_workload {
+    sim_world *world;
+    sim_cluster *cluster;
+    sim_entry *entry;
+    const cJSON *spec;
+    int generation, replicas;
+    const char *revision_label, *revision; /* of its template */
+    sim_entry **pods;                      /* oldest first, ended by NULL */
+    int live, ready, updated, updated_ready, terminating;
+} sim_workload;
+
+bool sim_workload_is_current(const sim_workload *workload, const sim_entry *pod);
+/** A Pod from the template, to be completed and given to sim_workload_create. A NULL name is generated. */
+cJSON *sim_workload_pod(const sim_workload *workload, const char *name);
+void sim_workload_create(const sim_workload *workload, const char *kind_id, const cJSON *object);
+void sim_workload_delete(const sim_workload *workload, const sim_entry *pod);
+
+void sim_run_statefulset(const sim_workload *set);
+
+#endif

@@ -1,0 +1,118 @@
+/* What must hold in every run, judged by the cluster's own state and never by the controller's view of it. */
+#include "sim/scenario/trial.h"
+
+#include <neap/format.h>
+#include <neap/text.h>
+
+/* A controller that probes just before it disrupts can be held to any role that is this old. */
+enum {
+    NOTICEABLE_MS = 1000
+};
+
+/** A serving Pod that neap took down, until its successor is ready or the run has settled without one. */
+typedef struct sim_disruption {
+    const sim_entry *pod;
+    const sim_parent *parent;
+    const char *component;
+    int members; /* of its component, itself included */
+    bool primary, over;
+    struct sim_disruption *next;
+} sim_disruption;
+
+static const char *annotation(const cJSON *object, const char *key)
+{
+    return neap_json_str(neap_json_get(neap_json_at(object, "/metadata/annotations"), key), "");
+}
+
+static const sim_entry *successor(sim_trial *trial, const sim_disruption *disruption)
+{
+    return sim_get(&trial->world.cluster, disruption->pod->kind, disruption->pod->ns, disruption->pod->name);
+}
+
+static int count_members(sim_trial *trial, const sim_disruption *disruption)
+{
+    int count = 0;
+    SIM_EACH (pod, sim_list(&trial->world.cluster, disruption->pod->kind, disruption->pod->ns)) {
+        if (pod->pod.parent == disruption->parent &&
+            neap_same(annotation(pod->json, NEAP_ANNOTATION_COMPONENT), disruption->component))
+            count++;
+    }
+    return count;
+}
+
+static void check_alone(sim_trial *trial, const sim_disruption *new)
+{
+    for (const sim_disruption *old = trial->disruptions; old; old = old->next) {
+        const sim_entry *down = successor(trial, old);
+        if (!old->over && down && down != new->pod &&
+            old->parent == new->parent &&neap_same(old->component, new->component)) {
+            sim_fail(&trial->outcome, trial->arena, "one at a time",
+                     "neap disrupted Pod %s while Pod %s was still down from its own disruption",
+                     new->pod->name, down->name);
+            return;
+        }
+    }
+}
+
+/* A request that was on its way when the primary moved is excused. */
+static bool removes_primary_knowingly(const sim_trial *trial, const sim_entry *pod)
+{
+    int64_t sent_at = sim_now(&trial->world.cluster) - trial->request_age;
+    return sim_pod_is_primary(pod) && pod->pod.role_since <= sent_at - NOTICEABLE_MS;
+}
+
+static void check_removal(sim_trial *trial, const sim_entry *entry)
+{
+    const sim_parent *parent = sim_parent_of(&trial->world, entry);
+    const char *protection = annotation(entry->json, NEAP_ANNOTATION_PROTECT);
+    if (!parent || parent->entry->deleting || parent->entry->gone)
+        return;
+    if (protection)
+        sim_fail(&trial->outcome, trial->arena, "protected", "neap deleted %s/%s, which is protected: %s",
+                 entry->kind->name, entry->name, protection);
+    if (!sim_is(entry, "v1/Pod") || !entry->pod.ready)
+        return;
+    sim_disruption *disruption = NEAP_NEW(trial->arena, sim_disruption, 1);
+    *disruption = (sim_disruption){
+        .pod = entry,
+        .parent = parent,
+        .component = neap_arena_strdup(trial->arena, annotation(entry->json, NEAP_ANNOTATION_COMPONENT)),
+        .primary = removes_primary_knowingly(trial, entry),
+        .next = trial->disruptions,
+    };
+    disruption->members = count_members(trial, disruption);
+    if (trial->request_age && parent->ready && trial->controller && neap_controller_idle(trial->controller))
+        sim_fail(&trial->outcome, trial->arena, "fence",
+                 "an old leader disrupted Pod %s after the new one had finished", entry->name);
+    check_alone(trial, disruption);
+    trial->disruptions = disruption;
+}
+
+void sim_check_change(sim_trial *trial, const sim_entry *entry, const cJSON *before)
+{
+    bool doomed = entry->deleting && !neap_json_at(before, "/metadata/deletionTimestamp");
+    if (doomed && neap_same(trial->world.cluster.actor, "neap"))
+        check_removal(trial, entry);
+    trial->outcome.revived |= trial->request_age && !before;
+    if (!entry->pod.ready || entry->deleting)
+        return;
+    for (sim_disruption *disruption = trial->disruptions; disruption; disruption = disruption->next)
+        disruption->over |=
+            neap_same(disruption->pod->name, entry->name) && neap_same(disruption->pod->ns, entry->ns);
+}
+
+void sim_check_settled(sim_trial *trial)
+{
+    for (const sim_disruption *disruption = trial->disruptions; disruption; disruption = disruption->next) {
+        int left = count_members(trial, disruption);
+        if (disruption->primary && !disruption->over && !successor(trial, disruption) && left > 0 &&
+            left < disruption->members)
+            sim_fail(&trial->outcome, trial->arena, "primary",
+                     "neap removed the primary, Pod %s, and kept other members", disruption->pod->name);
+    }
+    trial->disruptions = NULL;
+    for (sim_parent *parent = trial->world.parents; parent; parent = parent->hh.next) {
+        if (!parent->entry->gone)
+            sim_app_check(parent, true);
+    }
+}
