@@ -1,6 +1,6 @@
 /* A strict JSON parser. Its errors never quote the text, which may hold a Secret's values. */
-#include "node.h"
 #include "base/utf8.h"
+#include "node.h"
 
 #include <ctype.h>
 

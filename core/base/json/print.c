@@ -1,6 +1,6 @@
 /* Printing JSON. What NEAP_JSON_CANONICAL prints is hashed, so it must never change. */
-#include "node.h"
 #include "base/utf8.h"
+#include "node.h"
 
 #include <stdlib.h>
 

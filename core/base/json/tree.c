@@ -1,6 +1,6 @@
 /* Making, reading and changing nodes. */
-#include "node.h"
 #include "base/utf8.h"
+#include "node.h"
 
 #include <neap/text.h>
 

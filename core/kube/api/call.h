@@ -3,8 +3,8 @@
 #define NEAP_KUBE_API_CALL_H
 
 #include "kube/auth/credentials.h"
-#include "throttle.h"
 #include "kube/http/transfer.h"
+#include "throttle.h"
 
 typedef struct neap_client {
     neap_transport transport;
@@ -14,7 +14,7 @@ typedef struct neap_client {
     neap_credentials credentials;
     neap_pool *server; /* connections to the API server */
     neap_pool *pods;
-    neap_gate *gate;
+    neap_throttle *throttle;
 
     /* Each call is in one of these lists. */
     neap_call *ready;  /* to start at once */

@@ -204,7 +204,7 @@ static void free_client(neap_transport *transport)
         neap_call_free(waiting ? waiting : client->others);
     }
     neap_timer_stop(transport->loop, &client->pump);
-    neap_gate_free(client->gate);
+    neap_throttle_free(client->throttle);
     neap_pool_free(client->pods);
     neap_pool_free(client->server);
     neap_credentials_close(&client->credentials);
@@ -232,7 +232,7 @@ int neap_client_open(neap_transport **out, neap_loop *loop, const neap_client_op
     }
     client->server = neap_pool_new(loop, MAX_SERVER_CONNECTIONS);
     client->pods = neap_pool_new(loop, MAX_POD_CONNECTIONS);
-    client->gate = neap_gate_new(loop);
+    client->throttle = neap_throttle_new(loop);
     *out = &client->transport;
     return NEAP_OK;
 }

@@ -10,58 +10,58 @@ enum {
     REMEMBER_SILENCE_MS = 10 * 60 * 1000
 };
 
-typedef struct neap_gate_line {
+typedef struct neap_throttle_line {
     neap_ticket *waiting;
     size_t admitted, limit;
     size_t fresh;
-} gate_line;
+} throttle_line;
 
 /* Kept while it has tickets, and for a while longer if it is silent. */
-typedef struct neap_gate_pod {
-    neap_gate *gate;
+typedef struct neap_throttle_pod {
+    neap_throttle *throttle;
     bool silent;
     size_t ahead; /* its tickets that are in line or admitted */
     neap_ticket *behind;
     neap_timer forget;
     UT_hash_handle hh;
     char name[];
-} gate_pod;
+} throttle_pod;
 
-struct neap_gate {
+struct neap_throttle {
     neap_loop *loop;
-    gate_pod *pods;
-    gate_line open, silent;
+    throttle_pod *pods;
+    throttle_line open, silent;
 };
 
-neap_gate *neap_gate_new(neap_loop *loop)
+neap_throttle *neap_throttle_new(neap_loop *loop)
 {
-    neap_gate *gate = neap_alloc(sizeof *gate);
-    *gate = (neap_gate){.loop = loop, .open.limit = NEAP_GATE_OPEN, .silent.limit = NEAP_GATE_SILENT};
-    return gate;
+    neap_throttle *throttle = neap_alloc(sizeof *throttle);
+    *throttle = (neap_throttle){.loop = loop, .open.limit = NEAP_GATE_OPEN, .silent.limit = NEAP_GATE_SILENT};
+    return throttle;
 }
 
 static void forget_pod(void *arg)
 {
-    gate_pod *pod = arg;
-    neap_timer_stop(pod->gate->loop, &pod->forget);
-    HASH_DEL(pod->gate->pods, pod);
+    throttle_pod *pod = arg;
+    neap_timer_stop(pod->throttle->loop, &pod->forget);
+    HASH_DEL(pod->throttle->pods, pod);
     free(pod);
 }
 
-void neap_gate_free(neap_gate *gate)
+void neap_throttle_free(neap_throttle *throttle)
 {
-    if (!gate)
+    if (!throttle)
         return;
-    gate_pod *pod;
-    gate_pod *next;
-    HASH_ITER (hh, gate->pods, pod, next)
+    throttle_pod *pod;
+    throttle_pod *next;
+    HASH_ITER (hh, throttle->pods, pod, next)
         forget_pod(pod);
-    free(gate);
+    free(throttle);
 }
 
 static void go_stale(void *arg);
 
-static void serve(neap_gate *gate, gate_line *line)
+static void serve(neap_throttle *throttle, throttle_line *line)
 {
     while (line->waiting && line->admitted < line->limit && line->fresh < NEAP_GATE_FRESH) {
         neap_ticket *ticket = line->waiting;
@@ -69,7 +69,7 @@ static void serve(neap_gate *gate, gate_line *line)
         ticket->state = NEAP_TICKET_ADMITTED;
         line->admitted++;
         line->fresh++;
-        neap_timer_start(gate->loop, &ticket->fresh, NEAP_GATE_FRESH_MS, go_stale, ticket);
+        neap_timer_start(throttle->loop, &ticket->fresh, NEAP_GATE_FRESH_MS, go_stale, ticket);
         ticket->admit(ticket->arg);
     }
 }
@@ -78,48 +78,48 @@ static void go_stale(void *arg)
 {
     neap_ticket *ticket = arg;
     ticket->line->fresh--;
-    serve(ticket->pod->gate, ticket->line);
+    serve(ticket->pod->throttle, ticket->line);
 }
 
-static void advance(gate_pod *pod)
+static void advance(throttle_pod *pod)
 {
-    neap_gate *gate = pod->gate;
+    neap_throttle *throttle = pod->throttle;
     while (pod->behind && pod->ahead < NEAP_GATE_PER_POD) {
         neap_ticket *ticket = pod->behind;
         DL_DELETE(pod->behind, ticket);
         pod->ahead++;
         ticket->state = NEAP_TICKET_IN_LINE;
-        ticket->line = pod->silent ? &gate->silent : &gate->open;
+        ticket->line = pod->silent ? &throttle->silent : &throttle->open;
         DL_APPEND(ticket->line->waiting, ticket);
     }
-    serve(gate, &gate->open);
-    serve(gate, &gate->silent);
+    serve(throttle, &throttle->open);
+    serve(throttle, &throttle->silent);
 }
 
-static gate_pod *find_pod(neap_gate *gate, const char *name)
+static throttle_pod *find_pod(neap_throttle *throttle, const char *name)
 {
-    gate_pod *pod = NULL;
-    HASH_FIND_STR(gate->pods, name, pod);
+    throttle_pod *pod = NULL;
+    HASH_FIND_STR(throttle->pods, name, pod);
     if (pod)
         return pod;
     pod = neap_alloc(sizeof *pod + strlen(name) + 1);
-    pod->gate = gate;
+    pod->throttle = throttle;
     memcpy(pod->name, name, strlen(name) + 1);
-    HASH_ADD_STR(gate->pods, name, pod);
+    HASH_ADD_STR(throttle->pods, name, pod);
     return pod;
 }
 
-void neap_gate_enter(neap_gate *gate, neap_ticket *ticket, const char *pod, void (*admit)(void *arg),
-                     void *arg)
+void neap_throttle_enter(neap_throttle *throttle, neap_ticket *ticket, const char *pod,
+                         void (*admit)(void *arg), void *arg)
 {
-    *ticket =
-        (neap_ticket){.state = NEAP_TICKET_BEHIND, .admit = admit, .arg = arg, .pod = find_pod(gate, pod)};
-    neap_timer_stop(gate->loop, &ticket->pod->forget);
+    *ticket = (neap_ticket){
+        .state = NEAP_TICKET_BEHIND, .admit = admit, .arg = arg, .pod = find_pod(throttle, pod)};
+    neap_timer_stop(throttle->loop, &ticket->pod->forget);
     DL_APPEND(ticket->pod->behind, ticket);
     advance(ticket->pod);
 }
 
-void neap_gate_hurry(neap_ticket *ticket)
+void neap_throttle_hurry(neap_ticket *ticket)
 {
     if (ticket->state != NEAP_TICKET_IN_LINE)
         return;
@@ -127,9 +127,9 @@ void neap_gate_hurry(neap_ticket *ticket)
     DL_PREPEND(ticket->line->waiting, ticket);
 }
 
-void neap_gate_leave(neap_ticket *ticket, neap_ticket_outcome outcome)
+void neap_throttle_leave(neap_ticket *ticket, neap_ticket_outcome outcome)
 {
-    gate_pod *pod = ticket->pod;
+    throttle_pod *pod = ticket->pod;
     switch (ticket->state) {
     case NEAP_TICKET_UNUSED:
         return;
@@ -143,7 +143,7 @@ void neap_gate_leave(neap_ticket *ticket, neap_ticket_outcome outcome)
     case NEAP_TICKET_ADMITTED:
         ticket->line->admitted--;
         ticket->line->fresh -= neap_timer_running(&ticket->fresh);
-        neap_timer_stop(pod->gate->loop, &ticket->fresh);
+        neap_timer_stop(pod->throttle->loop, &ticket->fresh);
         pod->ahead--;
         break;
     }
@@ -152,7 +152,7 @@ void neap_gate_leave(neap_ticket *ticket, neap_ticket_outcome outcome)
         pod->silent = outcome == NEAP_TICKET_TIMED_OUT;
     advance(pod);
     if (pod->ahead == 0 && pod->silent)
-        neap_timer_start(pod->gate->loop, &pod->forget, REMEMBER_SILENCE_MS, forget_pod, pod);
+        neap_timer_start(pod->throttle->loop, &pod->forget, REMEMBER_SILENCE_MS, forget_pod, pod);
     else if (pod->ahead == 0)
         forget_pod(pod);
 }

@@ -17,7 +17,7 @@ enum {
     NEAP_GATE_SILENT = 128, /* to those that are */
 };
 
-typedef struct neap_gate neap_gate;
+typedef struct neap_throttle neap_throttle;
 
 typedef enum {
     NEAP_TICKET_UNUSED,
@@ -31,8 +31,8 @@ typedef struct neap_ticket {
     neap_ticket_state state;
     void (*admit)(void *arg);
     void *arg;
-    struct neap_gate_pod *pod;
-    struct neap_gate_line *line;
+    struct neap_throttle_pod *pod;
+    struct neap_throttle_line *line;
     neap_timer fresh;
     struct neap_ticket *prev, *next;
 } neap_ticket;
@@ -43,16 +43,16 @@ typedef enum {
     NEAP_TICKET_TIMED_OUT,
 } neap_ticket_outcome;
 
-neap_gate *neap_gate_new(neap_loop *loop);
+neap_throttle *neap_throttle_new(neap_loop *loop);
 /** Every ticket must have left. */
-void neap_gate_free(neap_gate *gate);
+void neap_throttle_free(neap_throttle *throttle);
 
-/** `admit` may be called from inside any of the gate's functions, and must call none. */
-void neap_gate_enter(neap_gate *gate, neap_ticket *ticket, const char *pod, void (*admit)(void *arg),
-                     void *arg);
+/** `admit` may be called from inside any of the throttle's functions, and must call none. */
+void neap_throttle_enter(neap_throttle *throttle, neap_ticket *ticket, const char *pod,
+                         void (*admit)(void *arg), void *arg);
 /** Puts a ticket that is in line first. */
-void neap_gate_hurry(neap_ticket *ticket);
+void neap_throttle_hurry(neap_ticket *ticket);
 /** Does nothing if the ticket is unused, and leaves it so. */
-void neap_gate_leave(neap_ticket *ticket, neap_ticket_outcome outcome);
+void neap_throttle_leave(neap_ticket *ticket, neap_ticket_outcome outcome);
 
 #endif

@@ -188,7 +188,7 @@ static void finished(void *arg, CURLcode result)
         neap_call_report(&probe->call, self->method, result != CURLE_OK ? 0 : refused ? reply.status : 200);
     if (result != CURLE_OK) {
         if (result == CURLE_OPERATION_TIMEDOUT) /* while connecting */
-            neap_gate_leave(&probe->ticket, NEAP_TICKET_TIMED_OUT);
+            neap_throttle_leave(&probe->ticket, NEAP_TICKET_TIMED_OUT);
         const char *why = neap_transfer_failure(transfer, result);
         bool server = !self->pod.host && !transfer->refusal;
         neap_probe_fail(

@@ -19,7 +19,7 @@ void neap_probe_answer(neap_probe *probe, const cJSON *answer)
 {
     neap_probe ended = *probe;
     probe->arena = NEAP_ARENA_INIT;
-    neap_gate_leave(&probe->ticket, NEAP_TICKET_ANSWERED);
+    neap_throttle_leave(&probe->ticket, NEAP_TICKET_ANSWERED);
     neap_call_free(&probe->call);
     ended.done(ended.arg, answer);
     neap_arena_release(&ended.arena);
@@ -37,7 +37,7 @@ void neap_probe_fail(neap_probe *probe, const char *why)
 static void time_out(void *arg)
 {
     neap_probe *probe = arg;
-    neap_gate_leave(&probe->ticket, NEAP_TICKET_TIMED_OUT);
+    neap_throttle_leave(&probe->ticket, NEAP_TICKET_TIMED_OUT);
     neap_probe_fail(
         probe, neap_arena_printf(&probe->arena, "timed out after %g s", (double)probe->timeout_ms / 1000));
 }
@@ -60,13 +60,13 @@ static void release(neap_call *call)
     neap_probe *probe = (neap_probe *)call;
     probe->type->release(probe);
     neap_timer_stop(call->client->transport.loop, &probe->timer);
-    neap_gate_leave(&probe->ticket, NEAP_TICKET_CANCELLED);
+    neap_throttle_leave(&probe->ticket, NEAP_TICKET_CANCELLED);
     neap_arena_release(&probe->arena);
 }
 
 static void hurry(neap_call *call)
 {
-    neap_gate_hurry(&((neap_probe *)call)->ticket);
+    neap_throttle_hurry(&((neap_probe *)call)->ticket);
 }
 
 static void admit(void *arg)
@@ -113,7 +113,7 @@ neap_call *neap_client_probe(neap_transport *transport, const cJSON *probe, neap
         neap_timer_start(transport->loop, &self->timer, 0, refuse, self);
     } else {
         const char *key = neap_arena_printf(&self->arena, "%s/%s", self->ns, self->pod);
-        neap_gate_enter(client->gate, &self->ticket, key, admit, self);
+        neap_throttle_enter(client->throttle, &self->ticket, key, admit, self);
     }
     return &self->call;
 }

@@ -1,7 +1,7 @@
 /* ctx:http, ctx:exec, ctx:fetch and ctx:probe: questions that the caller answers before running the pass
  * again. */
-#include "script/sandbox/library.h"
 #include "request.h"
+#include "script/sandbox/library.h"
 
 #include <neap/text.h>
 

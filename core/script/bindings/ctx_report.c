@@ -1,6 +1,6 @@
 /* What a policy tells people: ctx:wait, ctx:refuse, ctx:condition, ctx:event, ctx:report and ctx:log. */
-#include "script/sandbox/library.h"
 #include "pass.h"
+#include "script/sandbox/library.h"
 
 #include <neap/text.h>
 

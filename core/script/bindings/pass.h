@@ -3,8 +3,8 @@
 #define NEAP_SCRIPT_BINDINGS_PASS_H
 
 #include "script/sandbox/convert.h"
-#include "secrets.h"
 #include "script/sandbox/shape.h"
+#include "secrets.h"
 
 #include <neap/script.h>
 

@@ -1,10 +1,10 @@
 /* Health scripts in Argo CD's layout. One is compiled when it is used, so that a large collection costs
  * little. */
-#include "script/bindings/argo.h"
-#include "script/sandbox/convert.h"
 #include "folder.h"
-#include "script/sandbox/library.h"
+#include "script/bindings/argo.h"
 #include "script/bindings/secrets.h"
+#include "script/sandbox/convert.h"
+#include "script/sandbox/library.h"
 
 #include <neap/health.h>
 #include <neap/text.h>

@@ -1,6 +1,6 @@
+#include "loaded.h"
 #include "script/sandbox/convert.h"
 #include "script/sandbox/library.h"
-#include "loaded.h"
 
 #include <neap/module.h>
 

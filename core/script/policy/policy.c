@@ -1,10 +1,10 @@
 /* Finding a policy's files, running them once, and keeping the state that they leave. */
-#include "script/sandbox/builtin.h"
-#include "script/sandbox/convert.h"
 #include "folder.h"
-#include "script/sandbox/library.h"
 #include "loaded.h"
 #include "script/bindings/pass.h"
+#include "script/sandbox/builtin.h"
+#include "script/sandbox/convert.h"
+#include "script/sandbox/library.h"
 
 #include <neap/text.h>
 

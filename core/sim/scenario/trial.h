@@ -2,9 +2,9 @@
 #ifndef NEAP_SIM_SCENARIO_TRIAL_H
 #define NEAP_SIM_SCENARIO_TRIAL_H
 
+#include "sim/cluster/world.h"
 #include "sim/faults/link.h"
 #include "sim/faults/schedule.h"
-#include "sim/cluster/world.h"
 
 #include <neap/controller.h>
 

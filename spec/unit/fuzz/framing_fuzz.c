@@ -1,6 +1,6 @@
 /* A body means the same however it is cut into pieces, and whatever it holds is safe to store. */
-#include "kube/http/framing.h"
 #include "kube/cache/mirror.h"
+#include "kube/http/framing.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -7,7 +7,7 @@ enum {
 };
 
 static fake world;
-static neap_gate *gate;
+static neap_throttle *throttle;
 static neap_ticket tickets[TICKETS];
 static size_t admitted;
 
@@ -15,7 +15,7 @@ static int setup(void **unused)
 {
     (void)unused;
     fake_open(&world);
-    gate = neap_gate_new(world.transport.loop);
+    throttle = neap_throttle_new(world.transport.loop);
     admitted = 0;
     return 0;
 }
@@ -24,8 +24,8 @@ static int teardown(void **unused)
 {
     (void)unused;
     for (size_t i = 0; i < TICKETS; i++)
-        neap_gate_leave(&tickets[i], NEAP_TICKET_CANCELLED);
-    neap_gate_free(gate);
+        neap_throttle_leave(&tickets[i], NEAP_TICKET_CANCELLED);
+    neap_throttle_free(throttle);
     fake_close(&world);
     return 0;
 }
@@ -38,7 +38,8 @@ static void admit(void *arg)
 
 static bool enter(size_t ticket, size_t pod)
 {
-    neap_gate_enter(gate, &tickets[ticket], neap_arena_printf(&world.arena, "n/%zu", pod), admit, NULL);
+    neap_throttle_enter(throttle, &tickets[ticket], neap_arena_printf(&world.arena, "n/%zu", pod), admit,
+                        NULL);
     return tickets[ticket].state == NEAP_TICKET_ADMITTED;
 }
 
@@ -50,7 +51,7 @@ static void one_pod_cannot_take_every_place(void **unused)
     fake_pass(&world, 5000);
     assert_int_equal(admitted, NEAP_GATE_PER_POD);
     assert_true(enter(500, 1));
-    neap_gate_leave(&tickets[0], NEAP_TICKET_ANSWERED);
+    neap_throttle_leave(&tickets[0], NEAP_TICKET_ANSWERED);
     assert_int_equal(tickets[NEAP_GATE_PER_POD].state, NEAP_TICKET_ADMITTED);
 }
 
@@ -71,7 +72,7 @@ static void silent_pods_delay_only_each_other_until_they_answer(void **unused)
     (void)unused;
     for (size_t i = 0; i < 900; i++) {
         assert_true(enter(i, i));
-        neap_gate_leave(&tickets[i], NEAP_TICKET_TIMED_OUT);
+        neap_throttle_leave(&tickets[i], NEAP_TICKET_TIMED_OUT);
     }
     admitted = 0;
     for (size_t i = 0; i < 900; i++)
@@ -80,7 +81,7 @@ static void silent_pods_delay_only_each_other_until_they_answer(void **unused)
     assert_int_equal(admitted, NEAP_GATE_SILENT);
     assert_true(enter(900, 900));
     assert_false(enter(901, 0));
-    neap_gate_leave(&tickets[0], NEAP_TICKET_ANSWERED);
+    neap_throttle_leave(&tickets[0], NEAP_TICKET_ANSWERED);
     assert_true(enter(0, 0));
 }
 
@@ -89,10 +90,10 @@ static void a_hurried_probe_is_admitted_next(void **unused)
     (void)unused;
     for (size_t i = 0; i < 100; i++)
         enter(i, i);
-    neap_gate_hurry(&tickets[0]);
-    neap_gate_hurry(&tickets[99]);
+    neap_throttle_hurry(&tickets[0]);
+    neap_throttle_hurry(&tickets[99]);
     assert_int_equal(admitted, NEAP_GATE_FRESH);
-    neap_gate_leave(&tickets[0], NEAP_TICKET_ANSWERED);
+    neap_throttle_leave(&tickets[0], NEAP_TICKET_ANSWERED);
     assert_int_equal(tickets[99].state, NEAP_TICKET_ADMITTED);
     assert_int_equal(tickets[NEAP_GATE_FRESH].state, NEAP_TICKET_IN_LINE);
 }
