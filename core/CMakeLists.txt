@@ -41,7 +41,7 @@ add_library(libneap STATIC)
 target_link_libraries(libneap PUBLIC neap_base neap_kube neap_script neap_plan neap_run neap_sim)
 set_target_properties(libneap PROPERTIES OUTPUT_NAME neap ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.c)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.c preview/*.c)
 add_executable(neap ${cli_sources})
 target_include_directories(neap PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(neap PRIVATE libneap)

@@ -1,5 +1,5 @@
-#include "help.h"
-#include "print.h"
+#include "cli/args/help.h"
+#include "cli/output/print.h"
 
 #include <neap/text.h>
 #include <neap/version.h>

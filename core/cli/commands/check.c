@@ -1,0 +1,125 @@
+#include "cli/output/print.h"
+#include "preview/report.h"
+
+static void print_names(const char *heading, const char *const *names, size_t count)
+{
+    if (count == 0)
+        return;
+    cli_print(CLI_DIM, "  %-12s", heading);
+    for (size_t i = 0; i < count; i++)
+        cli_print(CLI_PLAIN, "%s%s", i ? ", " : "", names[i]);
+    cli_end();
+}
+
+static void describe(const neap_policy *policy, neap_arena *arena)
+{
+    const char **components = NEAP_NEW(arena, const char *, policy->component_count + 1);
+    const char **reads = NEAP_NEW(arena, const char *, policy->reads_count + 1);
+    for (size_t i = 0; i < policy->component_count; i++)
+        components[i] = policy->components[i].name;
+    for (size_t i = 0; i < policy->reads_count; i++)
+        reads[i] = policy->reads[i].kind;
+
+    cli_print(CLI_BOLD, "Policy %s", policy->name);
+    cli_line(CLI_PLAIN, " is valid (revision %s).", policy->revision);
+    print_names("parent", &policy->parent_kind, 1);
+    print_names("owns", policy->owns, policy->owns_count);
+    print_names("reads", reads, policy->reads_count);
+    print_names("components", components, policy->component_count);
+}
+
+/* The API server refuses a CRD with a default that breaks its own schema. */
+static int check_defaults(const cJSON *schema, const char *path, neap_arena *arena, neap_error *err)
+{
+    cJSON *value = neap_json_copy(arena, neap_json_get(schema, "default"));
+    int line = 0;
+    if (value && neap_openapi_admit(value, schema, path, &line, arena, err) < 0)
+        return err->code;
+    NEAP_JSON_EACH (property, neap_json_get(schema, "properties"))
+        if (check_defaults(property, neap_arena_printf(arena, "%s.%s", path, property->string), arena, err) <
+            0)
+            return err->code;
+    const cJSON *items = neap_json_get(schema, "items");
+    items = items ? items : neap_json_get(schema, "additionalProperties");
+    return items ? check_defaults(items, neap_arena_printf(arena, "%s[*]", path), arena, err) : NEAP_OK;
+}
+
+static int check_policy(const cli_workspace *workspace, const neap_policy *policy, neap_error *err)
+{
+    const cJSON *spec = neap_json_at(policy->crd, "/spec/versions/0/schema/openAPIV3Schema/properties/spec");
+    if (check_defaults(spec, "spec", workspace->arena, err) < 0)
+        return neap_wrap(err, "policy %s: a default is not valid", policy->name);
+    neap_view view = {.kinds = workspace->kinds};
+    return neap_view_declare(&view, policy, 0, workspace->arena, err);
+}
+
+/* A valid parent may still make the policy fail, or return an object that is not valid. */
+static int try_parents(cli_workspace *workspace, cli_inputs *inputs)
+{
+    cli_world world = {workspace,
+                       inputs,
+                       .params = workspace->params,
+                       .now_ms = cli_wall_clock(),
+                       .seed = "",
+                       .offline = !workspace->discover};
+    cli_world_plan(&world);
+    const cJSON *report = cli_report_make(&world, NULL);
+    cli_report_complain(report, &world);
+    cli_world_free(&world);
+    return neap_json_int(report, "/summary/failed", 0) ? CLI_EXIT_ERROR : CLI_EXIT_OK;
+}
+
+static int check(cli_workspace *workspace, cli_cluster *cluster, const cli_args *args, neap_error *err)
+{
+    cli_inputs inputs;
+    if (cli_learn_kinds(&inputs, workspace, cluster, args, err) < 0)
+        return err->code;
+    for (size_t i = 0; i < workspace->policy_count; i++)
+        if (check_policy(workspace, workspace->policies[i], err) < 0)
+            return err->code;
+    if (try_parents(workspace, &inputs) != CLI_EXIT_OK)
+        return CLI_EXIT_ERROR;
+
+    for (size_t i = 0; i < workspace->policy_count; i++)
+        describe(workspace->policies[i], args->arena);
+    size_t parents = cli_inputs_parents(&inputs);
+    if (cli_value(args, "filename"))
+        cli_line(CLI_PLAIN, "The input is valid: %zu object%s, of which %zu parent%s.", inputs.count,
+                 cli_plural(inputs.count), parents, cli_plural(parents));
+    return CLI_EXIT_OK;
+}
+
+static int run(const cli_args *args, neap_error *err)
+{
+    cli_workspace workspace;
+    cli_cluster cluster = {0};
+    int rc = cli_workspace_load(&workspace, args, err);
+    if (rc == NEAP_OK)
+        rc = check(&workspace, &cluster, args, err);
+    cli_cluster_close(&cluster);
+    cli_workspace_free(&workspace);
+    return rc;
+}
+
+static const cli_flag live = {"live", 0, NULL, "ask the cluster about kinds that are not known"};
+
+const cli_command cli_check_command = {
+    .name = "check",
+    .summary = "validate a policy, and inputs for it",
+    .usage = "POLICY... [-f FILE]...",
+    .description =
+        "Loads the policies and checks their keys, their order, their schemas and the kinds that they "
+        "name. With -f it also validates the objects in the files, and runs one pass for each parent.",
+    .examples =
+        (const cli_example[]){
+            {"A policy alone", "neap check ./shop"},
+            {"With every parent in a folder", "neap check postgres -f clusters/"},
+            {0},
+        },
+    .flags =
+        (const cli_flag *const[]){&cli_flag_filename, &cli_flag_namespace, &cli_flag_param,
+                                  &cli_flag_health_dir, &live, &cli_flag_kubeconfig, &cli_flag_context, NULL},
+    .min_operands = 1,
+    .max_operands = CLI_MANY,
+    .run = run,
+};

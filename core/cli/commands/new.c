@@ -1,0 +1,140 @@
+#include "cli/args/command.h"
+#include "cli/output/print.h"
+#include "cli/output/templates.h"
+
+#include <neap/policy.h>
+#include <neap/text.h>
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum {
+    MAX_NAME = 40
+};
+
+typedef struct project {
+    const char *folder, *name, *kind;
+    neap_arena *arena;
+} project;
+
+static bool is_valid_name(const char *name)
+{
+    size_t length = strlen(name);
+    return length > 0 && length <= MAX_NAME && islower((unsigned char)name[0]) && name[length - 1] != '-' &&
+           strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-") == length;
+}
+
+/* "web-shop" gives "WebShop". */
+static const char *kind_for(const char *name, neap_arena *arena)
+{
+    neap_buf kind = NEAP_BUF_INIT;
+    for (const char *c = name; *c; c++)
+        if (*c != '-')
+            neap_buf_putc(&kind, (char)(c == name || c[-1] == '-' ? toupper((unsigned char)*c) : *c));
+    return neap_buf_finish(&kind, arena);
+}
+
+static const char *fill(const project *p, const char *text)
+{
+    static const char name[] = "@name@", kind[] = "@Kind@";
+    neap_buf out = NEAP_BUF_INIT;
+    while (*text) {
+        if (neap_has_prefix(text, name) || neap_has_prefix(text, kind)) {
+            neap_buf_puts(&out, neap_has_prefix(text, name) ? p->name : p->kind);
+            text += strlen(name);
+        } else {
+            neap_buf_putc(&out, *text++);
+        }
+    }
+    return neap_buf_finish(&out, p->arena);
+}
+
+static const char *path_in(const project *p, const char *relative)
+{
+    return neap_arena_printf(p->arena, "%s/%s", p->folder, relative);
+}
+
+static int write_file(const project *p, const char *relative, const char *text, neap_error *err)
+{
+    const char *path = path_in(p, relative);
+    for (const char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/'))
+        mkdir(neap_arena_strndup(p->arena, path, (size_t)(slash - path)), 0777); /* fopen reports a failure */
+    FILE *file = fopen(path, "w");
+    bool written = file && fputs(text, file) >= 0;
+    if (!file || fclose(file) != 0 || !written)
+        return neap_fail(err, NEAP_ERROR, "cannot write %s: %s", path, strerror(errno));
+    return NEAP_OK;
+}
+
+static int write_project(const project *p, neap_error *err)
+{
+    struct stat info;
+    for (const cli_template *file = cli_templates; file->path; file++)
+        if (lstat(path_in(p, file->path), &info) == 0)
+            return neap_fail(err, NEAP_EINVALID, "%s exists already; nothing was written",
+                             path_in(p, file->path));
+    for (const cli_template *file = cli_templates; file->path; file++)
+        if (write_file(p, file->path, fill(p, file->text), err) < 0)
+            return err->code;
+    for (size_t i = 0; neap_builtin_path(i); i++) {
+        const char *path = neap_builtin_path(i);
+        if ((neap_has_prefix(path, "meta/") || neap_has_prefix(path, "lib/")) &&
+            write_file(p, neap_arena_printf(p->arena, ".neap/%s", path), neap_builtin_file(path), err) < 0)
+            return err->code;
+    }
+    return NEAP_OK;
+}
+
+static void print_next_steps(const project *p)
+{
+    cli_line(CLI_PLAIN, "Wrote policy %s, for the kind %s, into %s/", p->name, p->kind, p->folder);
+    cli_line(CLI_PLAIN, "  policy.lua            what a %s consists of", p->kind);
+    cli_line(CLI_PLAIN, "  input.yaml            a %s", p->kind);
+    cli_line(CLI_PLAIN, "  spec/policy_spec.lua  its tests, for busted");
+    cli_line(CLI_PLAIN, "  .luarc.json, .neap/   types and completion in your editor");
+    cli_end();
+    cli_line(CLI_BOLD, "Next:");
+    cli_line(CLI_PLAIN, "  cd %s", p->folder);
+    cli_line(CLI_PLAIN, "  neap plan . -f input.yaml");
+    cli_line(CLI_PLAIN, "  neap simulate . -f input.yaml");
+    cli_line(CLI_PLAIN, "  busted");
+}
+
+static int run(const cli_args *args, neap_error *err)
+{
+    char *folder = neap_arena_strdup(args->arena, args->operands.items[0]);
+    for (size_t length = strlen(folder); length > 1 && folder[length - 1] == '/'; length--)
+        folder[length - 1] = '\0';
+    const char *slash = strrchr(folder, '/'), *name = slash ? slash + 1 : folder;
+    if (!is_valid_name(name))
+        return neap_fail(
+            err, NEAP_EINVALID,
+            "\"%s\" cannot name a policy: use up to %d lower-case letters, digits and inner dashes, "
+            "starting with a letter",
+            name, MAX_NAME);
+    project p = {folder, name, kind_for(name, args->arena), args->arena};
+    if (write_project(&p, err) < 0)
+        return err->code;
+    print_next_steps(&p);
+    return CLI_EXIT_OK;
+}
+
+const cli_command cli_new_command = {
+    .name = "new",
+    .summary = "start a policy, with an input, a spec and editor settings",
+    .usage = "NAME",
+    .description =
+        "Writes a working policy into the folder NAME, which may be a path, together with a parent to "
+        "try it on, a busted spec, and type stubs and settings for lua-language-server.",
+    .examples =
+        (const cli_example[]){
+            {"A policy for the new kind WebShop", "neap new web-shop"},
+            {0},
+        },
+    .min_operands = 1,
+    .max_operands = 1,
+    .run = run,
+};

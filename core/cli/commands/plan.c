@@ -1,0 +1,160 @@
+#include "cli/output/print.h"
+#include "preview/dry_run.h"
+#include "preview/report.h"
+#include "preview/save.h"
+#include "preview/snapshot.h"
+
+#include <neap/text.h>
+
+typedef struct session {
+    const cli_args *args;
+    cli_workspace workspace;
+    cli_cluster cluster;
+    cli_inputs inputs;
+    cli_world world;
+    const cJSON *checks;
+} session;
+
+/* If the files hold parents, only those are planned. */
+static void lay_over(cli_inputs *live, const cli_inputs *files, neap_arena *arena)
+{
+    bool replaced = cli_inputs_parents(files) > 0;
+    for (size_t i = 0; replaced && i < live->count; i++)
+        live->items[i].parent = false;
+    for (size_t i = 0; i < files->count; i++)
+        cli_inputs_put(live, &files->items[i], arena);
+}
+
+static int plan_live(session *s, neap_error *err)
+{
+    cli_inputs files;
+    if (cli_cluster_open(&s->cluster, s->args, err) < 0 ||
+        cli_live_load(&s->inputs, &files, &s->workspace, &s->cluster, s->args, err) < 0)
+        return err->code;
+    lay_over(&s->inputs, &files, s->args->arena);
+
+    uint8_t noise[32];
+    neap_random_bytes(noise, sizeof noise);
+    s->world.seed = neap_arena_strdup(s->args->arena, neap_digest_of(noise, sizeof noise).hex);
+    s->world.cluster = &s->cluster;
+    s->world.now_ms = cli_wall_clock();
+    cli_world_plan(&s->world);
+
+    s->checks = cli_switch(s->args, "no-dry-run") ? neap_json_object(s->args->arena) : cli_dry_run(&s->world);
+    const char *path = cli_value(s->args, "save");
+    return path ? cli_snapshot_save(path, &s->world, s->checks, err) : NEAP_OK;
+}
+
+static const cJSON *recall(void *arg, const cli_job *job, const char *key, const cJSON *question)
+{
+    (void)question;
+    const session *s = arg;
+    return neap_json_get(neap_json_get(s->inputs.snapshot, "answers"),
+                         cli_snapshot_answer_key(s->args->arena, job->policy, job->parent.object, key));
+}
+
+/* The server's verdicts hold only for the steps that it was shown. */
+static bool replays_unchanged(const session *s)
+{
+    const cJSON *snapshot = s->inputs.snapshot;
+    for (size_t i = 0; i < s->workspace.policy_count; i++) {
+        const neap_policy *policy = s->workspace.policies[i];
+        if (!neap_json_is(neap_json_get(neap_json_get(snapshot, "policies"), policy->name), "",
+                          policy->revision))
+            return false;
+    }
+    for (size_t i = 0; i < s->inputs.count; i++)
+        if (s->inputs.items[i].file)
+            return false;
+    return neap_json_equal(neap_json_get(snapshot, "params"), s->workspace.params);
+}
+
+static int plan_offline(session *s, neap_error *err)
+{
+    if (cli_value(s->args, "save"))
+        return neap_fail(err, NEAP_EINVALID, "--save needs --live");
+    if (!cli_value(s->args, "filename"))
+        return neap_fail(err, NEAP_EINVALID,
+                         "no input: give the parents with -f FILE, or read them with --live");
+    if (cli_inputs_load(&s->inputs, &s->workspace, s->args, err) < 0)
+        return err->code;
+    const cJSON *snapshot = s->inputs.snapshot;
+    s->world.now_ms = cli_wall_clock();
+    s->world.seed = snapshot ? neap_json_str(snapshot, "/seed") : "";
+    s->world.offline = !snapshot;
+    if (snapshot) {
+        neap_time_parse(&s->world.now_ms, neap_json_str(snapshot, "/time"));
+        s->world.recall = recall;
+        s->world.recall_arg = s;
+        s->checks = replays_unchanged(s) ? neap_json_get(snapshot, "checks") : NULL;
+        cli_snapshot_warn(snapshot);
+    }
+    cli_world_plan(&s->world);
+    return NEAP_OK;
+}
+
+static int present(const session *s)
+{
+    const cJSON *report = cli_report_make(&s->world, s->checks);
+    if (cli_wants_json(s->args))
+        cli_print_json(report);
+    else
+        cli_report_print(report, cli_switch(s->args, "brief"), s->args->arena);
+
+    cli_report_complain(report, &s->world);
+    if (neap_json_int(report, "/summary/failed", 0) || neap_json_int(report, "/summary/rejected", 0))
+        return CLI_EXIT_ERROR;
+    bool differs = neap_json_int(report, "/summary/changed", 0) > 0;
+    return differs && cli_switch(s->args, "exit-code") ? CLI_EXIT_UNMET : CLI_EXIT_OK;
+}
+
+static int run(const cli_args *args, neap_error *err)
+{
+    session s = {args};
+    int rc = cli_workspace_load(&s.workspace, args, err);
+    s.world = (cli_world){&s.workspace, &s.inputs, .params = s.workspace.params};
+    if (rc == NEAP_OK)
+        rc = cli_switch(args, "live") ? plan_live(&s, err) : plan_offline(&s, err);
+    if (rc == NEAP_OK)
+        rc = present(&s);
+    cli_world_free(&s.world);
+    cli_cluster_close(&s.cluster);
+    cli_workspace_free(&s.workspace);
+    return rc;
+}
+
+static const cli_flag brief = {"brief", 0, NULL, "list the steps without the differences within objects"};
+static const cli_flag exit_code = {"exit-code", 0, NULL, "exit with 1 if anything would change"};
+static const cli_flag save = {"save", 0, "FILE",
+                              "with --live: keep a snapshot, without Secrets' values, that -f replays"};
+static const cli_flag no_dry_run = {"no-dry-run", 0, NULL,
+                                    "with --live: do not have the API server check the writes"};
+
+const cli_command cli_plan_command = {
+    .name = "plan",
+    .summary = "show what the next pass would do, and why",
+    .usage = "POLICY... [-f FILE]... [--live]",
+    .description =
+        "Runs the controller's own planner and prints its steps in order, each with its reason and its "
+        "difference. Nothing is changed.\n\n"
+        "The files hold parents and the objects that exist. With --live those come from the cluster, for "
+        "which "
+        "read-only credentials are enough: every parent is planned, or, with -f, the parents in the files in "
+        "place of the live ones.",
+    .examples =
+        (const cli_example[]){
+            {"A new parent, without a cluster", "neap plan examples/web -f examples/web/web.yaml"},
+            {"What an edited policy would do to every parent", "neap plan ./my-policy --live --brief"},
+            {"What an edited parent would do", "neap plan postgres --live -f db.yaml"},
+            {"Keep the inputs, and replay them anywhere",
+             "neap plan postgres --live --save snapshot.yaml && neap plan postgres -f snapshot.yaml"},
+            {0},
+        },
+    .flags =
+        (const cli_flag *const[]){&cli_flag_filename, &cli_flag_live, &cli_flag_namespace, &cli_flag_selector,
+                                  &cli_flag_output, &brief, &exit_code, &save, &no_dry_run, &cli_flag_param,
+                                  &cli_flag_health_dir, &cli_flag_kubeconfig, &cli_flag_context, NULL},
+    .min_operands = 1,
+    .max_operands = CLI_MANY,
+    .run = run,
+};

@@ -1,0 +1,160 @@
+#include "admit.h"
+
+#include "cli/output/print.h"
+#include "files.h"
+
+#include <neap/format.h>
+#include <neap/text.h>
+
+#include <stdlib.h>
+#include <string.h>
+
+static int fail_at(const cli_document *document, int line, neap_arena *arena, neap_error *err)
+{
+    return neap_wrap(err, "%s:%d: %s", document->file, line ? line : document->line,
+                     cli_object_label(arena, document->object));
+}
+
+static int find_kind(cli_document *document, cli_workspace *workspace, neap_error *err)
+{
+    const cJSON *object = document->object;
+    const char *id = neap_arena_printf(workspace->arena, "%s/%s", neap_json_str(object, "/apiVersion"),
+                                       neap_json_str(object, "/kind"));
+    if (cli_workspace_kind(&document->kind, workspace, id, err) < 0)
+        return neap_wrap(err, "%s:%d", document->file, cli_line_of(object, "/kind"));
+    return NEAP_OK;
+}
+
+static void settle_namespace(const cli_document *document, const cli_workspace *workspace)
+{
+    cJSON *metadata = neap_json_get(document->object, "metadata");
+    const cJSON *ns = neap_json_get(metadata, "namespace");
+    if (!cJSON_IsObject(metadata))
+        return;
+    if (!document->kind->namespaced)
+        neap_json_remove(metadata, "namespace");
+    else if (!ns || cJSON_IsNull(ns) || neap_json_is(ns, "", ""))
+        neap_json_set_str(workspace->arena, metadata, "namespace", workspace->ns);
+}
+
+static void encode_string_data(cJSON *secret, neap_arena *arena)
+{
+    cJSON *data = neap_json_object(arena);
+    NEAP_JSON_EACH (value, neap_json_remove(secret, "stringData")) {
+        size_t length = 0;
+        const char *bytes = cJSON_IsString(value) ? neap_json_raw(&length, value, arena) : "";
+        neap_buf encoded = NEAP_BUF_INIT;
+        neap_base64_encode(&encoded, bytes, length);
+        neap_json_add(arena, data, value->string, neap_json_string(arena, neap_buf_text(&encoded)));
+        neap_buf_free(&encoded);
+    }
+    if (data->child)
+        neap_json_merge_patch(arena, neap_json_ensure(arena, secret, "/data"), data);
+}
+
+/* The defaults of built-in kinds that a policy is likely to depend on. */
+static void default_builtin(const cli_document *document, neap_arena *arena)
+{
+    cJSON *object = document->object;
+    if (neap_kind_is(document->kind, "", "Secret")) {
+        encode_string_data(object, arena);
+        if (!neap_json_str(object, "/type"))
+            neap_json_set_str(arena, object, "type", "Opaque");
+    } else if (neap_kind_is(document->kind, "", "Namespace")) {
+        neap_json_set_str(arena, neap_json_ensure(arena, object, "/metadata/labels"),
+                          "kubernetes.io/metadata.name", neap_json_str(object, "/metadata/name"));
+    }
+}
+
+/* A schema's error starts with a path such as "spec.ports[0].port". Finds how far that leads. */
+static int line_of_path(const cJSON *node, const char *path)
+{
+    int line = node->valueint;
+    while (node && *path && *path != ':' && *path != ' ') {
+        const cJSON *child = node->child;
+        size_t length = 0;
+        if (cJSON_IsArray(node) && *path == '[') {
+            char *end;
+            for (long index = strtol(path + 1, &end, 10); child && index > 0; index--)
+                child = child->next;
+            length = (size_t)(end - path) + (*end == ']');
+        } else if (cJSON_IsObject(node)) {
+            for (; child; child = child->next) {
+                length = strlen(child->string);
+                if (neap_has_prefix(path, child->string) && strchr(".[: ", path[length]))
+                    break;
+            }
+        } else {
+            break;
+        }
+        if (child) {
+            line = child->valueint ? child->valueint : line;
+            path += length + (path[length] == '.');
+        }
+        node = child;
+    }
+    return line;
+}
+
+int cli_admit(cli_document *document, cli_workspace *workspace, neap_error *err)
+{
+    neap_arena *arena = workspace->arena;
+    cJSON *object = document->object;
+    if (find_kind(document, workspace, err) < 0)
+        return err->code;
+    const neap_kind *kind = document->kind;
+    settle_namespace(document, workspace);
+
+    /* What a server has stored, or will judge, may have fields that are newer than the built-in schemas. */
+    bool strict = !workspace->discover && !neap_json_at(object, "/metadata/resourceVersion");
+    int line = 0;
+    if (kind->openapi && neap_openapi_admit(object, kind->openapi, "", &line, arena, err) < 0)
+        return fail_at(document, line, arena, err);
+    if (neap_schema_conform(object, kind->schema, strict, err) < 0)
+        return fail_at(document, line_of_path(object, err->message), arena, err);
+    if (neap_kind_check_metadata(kind, object, err) < 0)
+        return fail_at(document, line_of_path(object, err->message), arena, err);
+    default_builtin(document, arena);
+    return NEAP_OK;
+}
+
+static void keep(cJSON *object, const cJSON *existing, const char *key, neap_arena *arena)
+{
+    const cJSON *value = neap_json_get(existing, key);
+    if (value)
+        neap_json_set(arena, object, key, neap_json_copy(arena, value));
+}
+
+static bool same_content(const cJSON *a, const cJSON *b)
+{
+    for (int side = 0; side < 2; side++)
+        NEAP_JSON_EACH (field, side ? a : b)
+            if (!neap_same(field->string, "metadata") && !neap_same(field->string, "status") &&
+                !neap_json_equal(field, neap_json_get(side ? b : a, field->string)))
+                return false;
+    return true;
+}
+
+void cli_admit_over(cJSON *object, const cJSON *existing, neap_arena *arena)
+{
+    static const char *const kept[] = {"uid",        "resourceVersion",   "creationTimestamp",
+                                       "finalizers", "deletionTimestamp", "ownerReferences"};
+    static const char *const maps[] = {"/metadata/labels", "/metadata/annotations"};
+    cJSON *metadata = neap_json_get(object, "metadata");
+    for (size_t i = 0; i < NEAP_COUNT(kept); i++)
+        keep(metadata, neap_json_get(existing, "metadata"), kept[i], arena);
+    keep(object, existing, "status", arena);
+
+    for (size_t i = 0; i < NEAP_COUNT(maps); i++) {
+        const cJSON *map = neap_json_at(existing, maps[i]);
+        NEAP_JSON_EACH (entry, map) {
+            bool unset = !neap_json_get(neap_json_at(object, maps[i]), entry->string);
+            if (neap_has_prefix(entry->string, NEAP_RECORD_PREFIX) ||
+                (unset && neap_has_prefix(entry->string, NEAP_KEY_PREFIX)))
+                keep(neap_json_ensure(arena, object, maps[i]), map, entry->string, arena);
+        }
+    }
+    int64_t generation = neap_json_int(existing, "/metadata/generation", 0);
+    if (generation > 0)
+        neap_json_set_int(arena, metadata, "generation", generation + !same_content(object, existing));
+}

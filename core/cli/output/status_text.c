@@ -1,0 +1,134 @@
+#include "status_report.h"
+
+#include "print.h"
+
+#include <neap/text.h>
+
+#include <string.h>
+
+enum {
+    SHORT_REVISION = 10
+};
+
+static const char *text_at(const cJSON *node, const char *pointer)
+{
+    const char *text = neap_json_str(node, pointer);
+    return text ? text : "";
+}
+
+static int widest(const cJSON *entries, const char *pointer)
+{
+    size_t width = 0;
+    NEAP_JSON_EACH (entry, entries)
+        if (strlen(text_at(entry, pointer)) > width)
+            width = strlen(text_at(entry, pointer));
+    return (int)width;
+}
+
+static void print_health(const cJSON *member)
+{
+    const cJSON *healthy = neap_json_get(member, "healthy");
+    if (cJSON_IsBool(healthy))
+        cli_print(cJSON_IsTrue(healthy) ? CLI_GREEN : CLI_RED,
+                  cJSON_IsTrue(healthy) ? "  healthy" : "  unhealthy");
+    else
+        cli_print(CLI_YELLOW, "  health unknown");
+}
+
+static void print_members(const cJSON *members, const char *trunk)
+{
+    int names = widest(members, "/name"), roles = widest(members, "/role"),
+        revisions = widest(members, "/revision");
+    NEAP_JSON_EACH (member, members) {
+        const char *phase = text_at(member, "/phase");
+        cli_print(CLI_DIM, "%s%s", trunk, member->next ? "├─ " : "└─ ");
+        cli_print(CLI_PLAIN, "%-*s", names, text_at(member, "/name"));
+        if (roles)
+            cli_print(CLI_CYAN, "  %-*s", roles, text_at(member, "/role"));
+        if (revisions)
+            cli_print(CLI_DIM, "  %-*.*s", revisions < SHORT_REVISION ? revisions : SHORT_REVISION,
+                      SHORT_REVISION, text_at(member, "/revision"));
+        print_health(member);
+        if (cJSON_IsFalse(neap_json_get(member, "current")))
+            cli_print(CLI_YELLOW, ", outdated");
+        if (*phase && !neap_same(phase, "active"))
+            cli_print(CLI_YELLOW, ", %s", phase);
+        if (*text_at(member, "/note"))
+            cli_print(CLI_PLAIN, ": %s", text_at(member, "/note"));
+        cli_end();
+    }
+}
+
+static void print_components(const cJSON *components)
+{
+    int names = widest(components, "/name");
+    NEAP_JSON_EACH (component, components) {
+        cli_print(CLI_DIM, component->next ? "├─ " : "└─ ");
+        cli_print(CLI_BOLD, "%-*s", names, text_at(component, "/name"));
+        if (neap_json_true(component, "/ready"))
+            cli_print(CLI_GREEN, "  ready");
+        else if (neap_json_true(component, "/held"))
+            cli_print(CLI_BLUE, "  held");
+        else
+            cli_print(CLI_YELLOW, "  waiting");
+        if (*text_at(component, "/waiting"))
+            cli_print(CLI_PLAIN, ": %s", text_at(component, "/waiting"));
+        cli_end();
+        print_members(neap_json_get(component, "members"), component->next ? "│  " : "   ");
+    }
+}
+
+static void print_policy(const cJSON *policy)
+{
+    cli_line(CLI_DIM, "Policy %s, revision %s", text_at(policy, "/name"), text_at(policy, "/revision"));
+    print_components(neap_json_get(policy, "components"));
+    const cJSON *step = neap_json_get(policy, "step");
+    const char *kind = text_at(step, "/kind"), *slash = strrchr(kind, '/');
+    if (step)
+        cli_line(CLI_YELLOW, "Under way: %s %s %s: %s", text_at(step, "/verb"), slash ? slash + 1 : kind,
+                 text_at(step, "/name"), text_at(step, "/reason"));
+}
+
+static void print_own_conditions(const cJSON *conditions)
+{
+    NEAP_JSON_EACH (condition, conditions) {
+        const char *type = text_at(condition, "/type"), *message = text_at(condition, "/message");
+        if (!neap_same(type, "Ready") && !neap_same(type, "Progressing") && !neap_same(type, "Degraded"))
+            cli_line(CLI_PLAIN, "%s is %s (%s)%s%s", type, text_at(condition, "/status"),
+                     text_at(condition, "/reason"), *message ? ": " : "", message);
+    }
+}
+
+static void print_heading(const cJSON *standing, neap_arena *arena)
+{
+    const char *status = text_at(standing, "/status"), *ns = text_at(standing, "/namespace");
+    const char *message = text_at(standing, "/message"), *name = text_at(standing, "/name");
+    cli_style style = neap_same(status, "Healthy")    ? CLI_GREEN
+                      : neap_same(status, "Degraded") ? CLI_RED
+                                                      : CLI_YELLOW;
+    cli_print(CLI_BOLD, "%s%s%s%s%s: ", text_at(standing, "/kind"), *name ? " " : "", ns, *ns ? "/" : "",
+              name);
+    cli_print(style, "%s", status);
+    if (neap_json_true(standing, "/paused"))
+        cli_print(CLI_BLUE, ", paused");
+    bool told_below =
+        neap_json_get(standing, "error") && strstr(message, text_at(standing, "/error/message"));
+    if (*message && !told_below)
+        cli_print(CLI_PLAIN, " (%s)", neap_arena_strndup(arena, message, strcspn(message, "\n")));
+    cli_end();
+}
+
+void cli_standing_print(const cJSON *standing, neap_arena *arena)
+{
+    print_heading(standing, arena);
+    const cJSON *policies = neap_json_get(standing, "policies"), *error = neap_json_get(standing, "error");
+    NEAP_JSON_EACH (policy, policies)
+        print_policy(policy);
+    if (neap_json_first(policies))
+        print_own_conditions(neap_json_get(standing, "conditions"));
+    if (error) {
+        const char *since = text_at(error, "/since");
+        cli_line(CLI_RED, "Last error (%s%s%s):", text_at(error, "/reason"), *since ? ", since " : "", since);
+        cli_block(CLI_PLAIN, "  ", text_at(error, "/message"));
+    }
+}

@@ -1,0 +1,14 @@
+/* The files that `neap new` writes. */
+#ifndef NEAP_CLI_OUTPUT_TEMPLATES_H
+#define NEAP_CLI_OUTPUT_TEMPLATES_H
+
+/** In `text`, @name@ stands for the policy's name and @Kind@ for its parent's kind. */
+typedef struct cli_template {
+    const char *path;
+    const char *text;
+} cli_template;
+
+/** Ended by a zeroed one. */
+extern const cli_template cli_templates[];
+
+#endif

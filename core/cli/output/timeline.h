@@ -1,0 +1,11 @@
+/* A simulation's report, for people. */
+#ifndef NEAP_CLI_OUTPUT_TIMELINE_H
+#define NEAP_CLI_OUTPUT_TIMELINE_H
+
+#include <neap/json.h>
+
+/** Without `all`, it leaves out neap's bookkeeping, conflicts that it retries, and the moments in a Pod's
+ * life that the next one implies. */
+void cli_timeline_print(const cJSON *report, bool all, neap_arena *arena);
+
+#endif

@@ -1,0 +1,14 @@
+/* Asking the API server what it makes of a plan's writes, without making them. */
+#ifndef NEAP_PREVIEW_DRY_RUN_H
+#define NEAP_PREVIEW_DRY_RUN_H
+
+#include "preview.h"
+
+/**
+ * By cli_step_key: {result: "accepted", restarts?} or {result: "rejected", message}. `restarts` says whether
+ * a Pod template changes. A step is left out if the credentials may not try it, or if it needs an earlier
+ * one.
+ */
+cJSON *cli_dry_run(cli_world *world);
+
+#endif

@@ -1,0 +1,17 @@
+/* Comparing the plans that a snapshot gives with the real ones. */
+#ifndef NEAP_PREVIEW_REPLAY_H
+#define NEAP_PREVIEW_REPLAY_H
+
+#include "redact.h"
+
+/**
+ * Where the children that the two plans want differ, a policy has derived something from a secret: a hash, a
+ * URL. Teaches the redactor to replace it by what the stand-in gives. False if there was nothing to learn.
+ */
+bool cli_rehearsal_learn(cli_redactor *redactor, const cli_job *real, const cli_job *replayed,
+                         neap_arena *arena);
+
+/** Adds a sentence to `doubts` for each way in which the replayed plan is wrong. `replayed` may be NULL. */
+void cli_rehearsal_judge(cJSON *doubts, const cli_job *real, const cli_job *replayed, neap_arena *arena);
+
+#endif
