@@ -149,8 +149,7 @@ void neap_plan_guard(planner *p)
             continue;
         const slot *own = neap_slot_find(p, step->kind, step->ns, step->name);
         const child *desired = own ? own->desired : NULL;
-        const char *protect =
-            desired ? desired->protect : neap_annotation(step->live, NEAP_ANNOTATION_PROTECT);
+        const char *protect = desired ? desired->protect : neap_asked(step->live, NEAP_ANNOTATION_PROTECT);
         if (own && p->plan->deleting)
             protect = NULL; /* `desired` is not called, so the policy no longer says so */
         if (protect) {

@@ -143,6 +143,7 @@ int neap_plan_component(planner *p, size_t index, neap_error *err)
     if (neap_script_desired(&output, p->script, index, state->held, err) < 0)
         return err->code;
     state->members = output.members;
+    state->summary = output.summary;
     if (plan_objects(p, index, output.objects, err) < 0 || neap_plan_actions(p, index, &output, err) < 0)
         return neap_wrap(err, "policy %s, component %s", p->pass->policy->name, state->name);
     return NEAP_OK;

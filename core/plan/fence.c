@@ -12,6 +12,13 @@ enum {
     ACTION_SLACK_S = 15,
 };
 
+/* Of the step on record. */
+typedef enum {
+    UNSETTLED,
+    TAKEN, /* or it may have been, and its target is gone */
+    NOT_TAKEN,
+} outcome;
+
 /* Counters are stored where others can write, and must leave room to be raised. */
 static int64_t plausible(int64_t counter)
 {
@@ -89,24 +96,36 @@ static bool is_within_reach(const planner *p, const slot *target)
            neap_slot_find(p, target->kind, target->ns, target->name);
 }
 
-/* Whether a recorded removal that nobody wants any more is settled; if not, adds the step that settles it. */
-static bool call_off(planner *p, const cJSON *recorded)
+static bool find_target(slot *out, const planner *p, const cJSON *recorded)
 {
     const char *id = neap_json_str(recorded, "/kind"), *name = neap_json_str(recorded, "/name");
     const neap_kind *kind = id && name ? neap_kinds_find(p->pass->view->kinds, id) : NULL;
-    if (!kind)
-        return false;
-    slot target = neap_slot_make(p, kind, neap_json_str(recorded, "/namespace"), name);
-    if (!is_within_reach(p, &target))
-        return false;
-    const cJSON *answer = neap_planner_fetch(p, kind, target.ns, name);
+    if (kind)
+        *out = neap_slot_make(p, kind, neap_json_str(recorded, "/namespace"), name);
+    return kind;
+}
+
+static bool has_gone(const cJSON *live, const cJSON *recorded)
+{
+    return !neap_json_is(live, "/metadata/uid", neap_json_str(recorded, "/uid")) ||
+           neap_json_at(live, "/metadata/deletionTimestamp");
+}
+
+/* What became of a recorded removal that nobody wants any more. Adds the step that settles it, if need be. */
+static outcome call_off(planner *p, const cJSON *recorded)
+{
+    slot target = {0};
+    if (!find_target(&target, p, recorded) || !is_within_reach(p, &target))
+        return UNSETTLED;
+    const cJSON *answer = neap_planner_fetch(p, target.kind, target.ns, target.name);
     if (!answer || neap_json_get(answer, "error"))
-        return false;
+        return UNSETTLED;
     target.live = neap_json_get(answer, "object");
     int64_t counter = neap_fence_counter(p->plan);
-    if (!neap_json_is(target.live, "/metadata/uid", neap_json_str(recorded, "/uid")) ||
-        neap_json_at(target.live, "/metadata/deletionTimestamp") || mark_on(target.live) > counter)
-        return true;
+    if (has_gone(target.live, recorded))
+        return TAKEN;
+    if (mark_on(target.live) > counter)
+        return NOT_TAKEN;
 
     cJSON *metadata = neap_json_object(p->arena);
     neap_json_set_str(p->arena, neap_json_ensure(p->arena, metadata, "/annotations"), NEAP_ANNOTATION_FENCE,
@@ -115,7 +134,49 @@ static bool call_off(planner *p, const cJSON *recorded)
         neap_planner_step(p, NEAP_ANNOTATE, &target, "", "a recorded disruption of it is called off");
     step->body = neap_metadata_patch(p->arena, target.live, metadata);
     step->repair = true;
-    return false;
+    return UNSETTLED;
+}
+
+/* What this process knows of the step on record, which is nothing if another has recorded it. */
+static outcome witnessed(const planner *p)
+{
+    int64_t counter = neap_fence_counter(p->plan);
+    if (p->pass->finished_step != counter)
+        return UNSETTLED;
+    return p->pass->taken_step == counter ? TAKEN : NOT_TAKEN;
+}
+
+/* Nobody saw the end of a step that can no longer arrive, so its target must tell. */
+static outcome after_expiry(planner *p, const cJSON *recorded)
+{
+    slot target = {0};
+    if (!neap_json_str(recorded, "/uid") || !find_target(&target, p, recorded))
+        return NOT_TAKEN;
+    const slot *own = neap_slot_find(p, target.kind, target.ns, target.name);
+    cJSON *cached = NULL;
+    if (!own)
+        neap_reader_get(&cached, &p->reader, target.kind, target.ns, target.name, NULL);
+    return has_gone(own ? own->live : cached, recorded) ? TAKEN : NOT_TAKEN;
+}
+
+static outcome outcome_of(planner *p, const cJSON *recorded, bool wanted_again, int64_t until)
+{
+    outcome seen = witnessed(p);
+    if (until <= p->pass->now_ms)
+        return seen == UNSETTLED ? after_expiry(p, recorded) : seen;
+    if (seen != UNSETTLED && !(wanted_again && p->pass->armed))
+        return seen;
+    return !wanted_again && neap_json_str(recorded, "/uid") ? call_off(p, recorded) : UNSETTLED;
+}
+
+cJSON *neap_fence_removed(const planner *p)
+{
+    const cJSON *fence = neap_json_get(p->plan->record->stored, "fence");
+    cJSON *uids = neap_json_array(p->arena);
+    neap_json_push(uids, neap_json_string(p->arena, neap_json_str(fence, "/removed")));
+    if (witnessed(p) != NOT_TAKEN)
+        neap_json_push(uids, neap_json_string(p->arena, neap_json_str(fence, "/step/uid")));
+    return uids;
 }
 
 void neap_plan_settle(planner *p)
@@ -132,9 +193,12 @@ void neap_plan_settle(planner *p)
         again = again->next;
     const char *until_text = neap_json_str(recorded, "/until");
     int64_t until = 0;
-    bool expired = !until_text || !neap_time_parse(&until, until_text) || until <= p->pass->now_ms;
-    bool finished = p->pass->finished_step == neap_fence_counter(p->plan) && !(again && p->pass->armed);
-    if (expired || finished || (!again && neap_json_str(recorded, "/uid") && call_off(p, recorded))) {
+    if (until_text && !neap_time_parse(&until, until_text))
+        until = 0;
+    outcome end = outcome_of(p, recorded, again != NULL, until);
+    if (end == TAKEN)
+        neap_json_set_str(p->arena, fence, "removed", neap_json_str(recorded, "/uid"));
+    if (end != UNSETTLED) {
         neap_json_remove(fence, "step");
         return;
     }

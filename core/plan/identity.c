@@ -26,12 +26,6 @@ const char *neap_annotation(const cJSON *object, const char *key)
     return neap_json_str(neap_json_get(neap_json_at(object, "/metadata/annotations"), key), "");
 }
 
-bool neap_annotation_set(const cJSON *object, const char *key)
-{
-    const char *value = neap_annotation(object, key);
-    return value && !neap_same(value, "false");
-}
-
 const char *neap_identity_of(const planner *p, const slot *at)
 {
     return neap_arena_printf(p->arena, "%s:%s", p->identity, at->key);

@@ -20,6 +20,8 @@ int neap_planner_script(planner *p, neap_error *err)
         .seed = pass->seed,
         .children = neap_children_of_kind,
         .arg = p,
+        .parent_id = p->plan->parent_id,
+        .removed = neap_fence_removed(p),
     };
     return neap_script_begin(&p->script, pass->policy, input, err);
 }
@@ -37,7 +39,7 @@ static void begin(planner *p)
         .now_ms = pass->now_ms,
         .components = NEAP_NEW(arena, neap_component_state, policy->component_count),
         .component_count = policy->component_count,
-        .paused = neap_annotation_set(pass->parent, NEAP_ANNOTATION_PAUSED),
+        .paused = neap_asked(pass->parent, NEAP_ANNOTATION_PAUSED),
         .deleting = neap_json_at(pass->parent, "/metadata/deletionTimestamp"),
         .record = NEAP_NEW(arena, struct neap_record, 1),
     };
@@ -206,12 +208,15 @@ static void record_component(planner *p, size_t index)
     neap_json_remove(entry, "held");
     neap_json_remove(entry, "waiting");
     neap_json_remove(entry, "members");
+    neap_json_remove(entry, "summary");
     neap_json_set_int(arena, entry, "order", (int64_t)index);
     neap_json_set(arena, entry, "ready", neap_json_bool(arena, state->ready && !p->plan->deleting));
     neap_json_set(arena, entry, "held", state->held ? neap_json_bool(arena, true) : NULL);
     neap_json_set_str(arena, entry, "waiting", state->waiting);
     if (neap_json_first(state->members))
         neap_json_set(arena, entry, "members", neap_json_copy(arena, state->members));
+    if (neap_json_first(state->summary))
+        neap_json_set(arena, entry, "summary", neap_json_copy(arena, state->summary));
 }
 
 static const char *first_wait(const planner *p)

@@ -2,6 +2,8 @@
 #ifndef NEAP_PLAN_PLANNER_H
 #define NEAP_PLAN_PLANNER_H
 
+#include "base/annotation.h"
+
 #include <neap/fields.h>
 #include <neap/format.h>
 #include <neap/record.h>
@@ -100,8 +102,6 @@ const char *neap_planner_describe(const planner *p, const slot *at);
 
 const char *neap_label(const cJSON *object, const char *key);
 const char *neap_annotation(const cJSON *object, const char *key);
-/** Whether a person has set the annotation to anything but "false". */
-bool neap_annotation_set(const cJSON *object, const char *key);
 const char *neap_identity_of(const planner *p, const slot *at);
 bool neap_is_ours(const planner *p, const slot *at, const cJSON *live);
 /** "ReplicaSet web-5d4" if something other than the parent controls or has made `live`, or NULL. */
@@ -169,6 +169,8 @@ int neap_plan_teardown(planner *p, neap_error *err);
 /** Decides whether the parent needs the finalizer, and an anchor. */
 void neap_plan_finalizer(planner *p);
 void neap_plan_settle(planner *p);
+/** The uids of the last object that neap removed, and of one that it may just have. */
+cJSON *neap_fence_removed(const planner *p);
 
 /* pass.c */
 

@@ -168,7 +168,7 @@ int neap_plan_teardown(planner *p, neap_error *err)
     if (wanted != CASCADE)
         return NEAP_OK;
 
-    bool skip = neap_annotation_set(plan->parent, NEAP_ANNOTATION_SKIP_FINALIZE);
+    bool skip = neap_asked(plan->parent, NEAP_ANNOTATION_SKIP_FINALIZE);
     const char *paused = plan->paused && !skip ? "the parent is paused" : NULL;
     plan->waiting = delete_children(p, plan->component_count, paused);
     bool done = !plan->waiting;

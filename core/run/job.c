@@ -349,7 +349,7 @@ static void check_uid(parent *p, const neap_object *object)
         return;
     p->uid = uid;
     p->armed = 0;
-    p->finished_step = 0;
+    p->finished_step = p->taken_step = 0;
     p->anchored = false;
     neap_action_retain(p, NULL);
 }
@@ -372,6 +372,7 @@ static void prepare(job *j)
         .results = neap_action_results(p, &j->arena),
         .now_ms = neap_loop_wall(j->controller->loop),
         .finished_step = p->finished_step,
+        .taken_step = p->taken_step,
         .armed = j->armed != 0,
     };
     neap_loop_random(j->controller->loop, j->pass.seed, sizeof j->pass.seed);

@@ -134,6 +134,7 @@ struct parent {
     uint64_t logged;         /* a digest of the steps that a dry run last logged */
     uint64_t armed;          /* a digest of the steps behind the fence, for the next pass only */
     int64_t finished_step;
+    int64_t taken_step;
     char seen[24];     /* the last resourceVersion that a pass has read or written */
     char revision[17]; /* the one in its record, if a rollout needs to know */
 

@@ -73,6 +73,8 @@ static void settle_fence(const job *j, const neap_step *step, bool succeeded)
 {
     if (step->disruptive)
         j->parent->finished_step = succeeded ? neap_fence_counter(j->plan) : j->counter;
+    if (step->disruptive && succeeded)
+        j->parent->taken_step = j->parent->finished_step;
 }
 
 static void probe_answered(job *j, const cJSON *answer, const void *about)

@@ -59,7 +59,8 @@ typedef struct neap_component_state {
     const char *name;
     bool ready, held;
     const char *waiting;  /* why it is not ready, or NULL */
-    const cJSON *members; /* [{name, role?, revision?, current?, healthy?, phase?, note?}] or NULL */
+    const cJSON *members; /* the rows of ctx:report, or NULL */
+    const cJSON *summary; /* its second argument, {budget?}, or NULL */
 } neap_component_state;
 
 typedef struct neap_pass {
@@ -79,6 +80,7 @@ typedef struct neap_pass {
     const char *revision; /* what to record in place of the policy's own revision, or NULL */
     bool moving;          /* a rollout has moved the parent to this revision: recorded until it is ready */
     const char *fault;    /* if set, the pass fails with this message, and calls no script */
+    int64_t taken_step;   /* the fence counter of a step that this process saw succeed, or 0 */
 } neap_pass;
 
 /** How often a pass may run again with more answers before it counts as endless. */

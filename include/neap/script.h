@@ -25,6 +25,9 @@ typedef struct neap_script_input {
     /** The parent's existing children of an owned kind, as a sorted array. */
     const cJSON *(*children)(void *arg, const neap_kind *kind);
     void *arg;
+
+    const char *parent_id; /* for ctx.selector, or NULL */
+    const cJSON *removed;  /* the uids for which ctx:removed is true */
 } neap_script_input;
 
 /** What any of the script's functions asked for. No member is NULL. */
@@ -49,6 +52,7 @@ typedef struct neap_output {
     cJSON *acts;
     cJSON *members; /* from ctx:report, or NULL */
     bool done;      /* `finalize` returned true */
+    cJSON *summary; /* from ctx:report, or NULL */
 } neap_output;
 
 typedef struct neap_script neap_script;

@@ -8,6 +8,7 @@
 ---@field spec table The parent's `spec`, defaulted; empty if it has none.
 ---@field params table<string, string> The installation's settings.
 ---@field memory table Up to 16 KiB, kept across passes and restarts. Stored before any step of the pass runs.
+---@field selector table<string, string> The labels that select this parent's children, and no other's.
 ---@field component string The component being evaluated; nil in `status`.
 ---@field held boolean True while dependencies are unready or the parent is paused.
 local Context = {}
@@ -115,6 +116,12 @@ function Context:probe(requests) end
 ---@return neap.Result? last Nil until it has run in this process.
 function Context:act(action) end
 
+---Whether neap itself evicted or deleted the object with this uid, or recorded that step and may have sent it.
+---It is false for a step that was only planned, or was refused, and holds until the parent's next removal.
+---@param uid string?
+---@return boolean
+function Context:removed(uid) end
+
 ---Says that the component is not ready. Its objects are still applied, and nothing is pruned.
 ---@param reason string
 function Context:wait(reason) end
@@ -152,10 +159,16 @@ function Context:event(event) end
 ---@field healthy? boolean
 ---@field phase? string
 ---@field note? string
+---@field condition? "serving"|"starting"|"failing"|"silent"|"stranded"|"terminating"|"gone"
+---@field node? string
+---@field primary? boolean
+---@field draining? boolean Its node is being drained.
+---@field lacks? string[] The improvements that it takes at its next restart.
 
 ---Lists the component's members for `neap status`. A change is a write, so leave out what varies at rest.
 ---@param members neap.MemberReport[]
-function Context:report(members) end
+---@param summary? { budget?: "open"|"closed" }
+function Context:report(members, summary) end
 
 ---@param ... any
 function Context:log(...) end

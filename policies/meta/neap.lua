@@ -86,6 +86,12 @@ function neap.policy(policy) end
 ---@return T
 function neap.merge(base, ...) end
 
+---Whether the object has the annotation, with a value other than `false`, `no`, `off` or `0` in any letter case.
+---@param object neap.Object?
+---@param key string
+---@return boolean
+function neap.asked(object, key) end
+
 ---SHA-256 of the value's canonical JSON, as 64 hex digits.
 ---@param value any
 ---@return string

@@ -1,5 +1,7 @@
 #include "status_report.h"
 
+#include "base/annotation.h"
+
 #include <neap/format.h>
 #include <neap/text.h>
 
@@ -35,6 +37,7 @@ static cJSON *components_of(const cJSON *record, neap_arena *arena)
         neap_json_set(arena, entry, "held", neap_json_bool(arena, neap_json_true(sorted[i], "/held")));
         copy_field(entry, "waiting", sorted[i], "/waiting", arena);
         copy_field(entry, "members", sorted[i], "/members", arena);
+        copy_field(entry, "summary", sorted[i], "/summary", arena);
     }
     return components;
 }
@@ -89,9 +92,8 @@ cJSON *cli_standing_of(const cJSON *object, const neap_health_scripts *scripts, 
     neap_verdict verdict = neap_health_of(object, scripts, now_ms, arena);
     neap_json_set_str(arena, standing, "status", neap_health_name(verdict.status));
     neap_json_set_str(arena, standing, "message", verdict.message);
-    const char *paused = neap_json_str(
-        neap_json_get(neap_json_at(object, "/metadata/annotations"), NEAP_ANNOTATION_PAUSED), "");
-    neap_json_set(arena, standing, "paused", neap_json_bool(arena, paused && !neap_same(paused, "false")));
+    neap_json_set(arena, standing, "paused",
+                  neap_json_bool(arena, neap_asked(object, NEAP_ANNOTATION_PAUSED)));
 
     const cJSON *conditions = neap_json_at(object, "/status/conditions");
     add_error(standing, conditions, arena);

@@ -28,17 +28,28 @@ static int widest(const cJSON *entries, const char *pointer)
 static void print_health(const cJSON *member)
 {
     const cJSON *healthy = neap_json_get(member, "healthy");
-    if (cJSON_IsBool(healthy))
+    const char *condition = text_at(member, "/condition");
+    if (neap_same(condition, "serving") && !cJSON_IsTrue(healthy))
+        cli_print(CLI_YELLOW, "  serving");
+    else if (*condition && !neap_same(condition, "serving"))
+        cli_print(neap_same(condition, "starting") ? CLI_YELLOW : CLI_RED, "  %s", condition);
+    else if (cJSON_IsBool(healthy))
         cli_print(cJSON_IsTrue(healthy) ? CLI_GREEN : CLI_RED,
                   cJSON_IsTrue(healthy) ? "  healthy" : "  unhealthy");
     else
         cli_print(CLI_YELLOW, "  health unknown");
 }
 
+static void print_lacks(const cJSON *names)
+{
+    NEAP_JSON_EACH (name, names)
+        cli_print(CLI_DIM, "%s%s", name == names->child ? ", lacks " : " and ", text_at(name, ""));
+}
+
 static void print_members(const cJSON *members, const char *trunk)
 {
     int names = widest(members, "/name"), roles = widest(members, "/role"),
-        revisions = widest(members, "/revision");
+        revisions = widest(members, "/revision"), nodes = widest(members, "/node");
     NEAP_JSON_EACH (member, members) {
         const char *phase = text_at(member, "/phase");
         cli_print(CLI_DIM, "%s%s", trunk, member->next ? "├─ " : "└─ ");
@@ -48,7 +59,12 @@ static void print_members(const cJSON *members, const char *trunk)
         if (revisions)
             cli_print(CLI_DIM, "  %-*.*s", revisions < SHORT_REVISION ? revisions : SHORT_REVISION,
                       SHORT_REVISION, text_at(member, "/revision"));
+        if (nodes)
+            cli_print(CLI_DIM, "  %-*s", nodes, text_at(member, "/node"));
         print_health(member);
+        if (neap_json_true(member, "/draining"))
+            cli_print(CLI_YELLOW, ", its node is draining");
+        print_lacks(neap_json_get(member, "lacks"));
         if (cJSON_IsFalse(neap_json_get(member, "current")))
             cli_print(CLI_YELLOW, ", outdated");
         if (*phase && !neap_same(phase, "active"))
@@ -71,6 +87,8 @@ static void print_components(const cJSON *components)
             cli_print(CLI_BLUE, "  held");
         else
             cli_print(CLI_YELLOW, "  waiting");
+        if (*text_at(component, "/summary/budget"))
+            cli_print(CLI_DIM, " (budget %s)", text_at(component, "/summary/budget"));
         if (*text_at(component, "/waiting"))
             cli_print(CLI_PLAIN, ": %s", text_at(component, "/waiting"));
         cli_end();

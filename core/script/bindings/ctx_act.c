@@ -1,4 +1,4 @@
-/* ctx:act: steps that a policy adds to the plan. */
+/* ctx:act and ctx:removed: steps that a policy adds to the plan, and what came of them. */
 #include "request.h"
 
 #include <string.h>
@@ -64,4 +64,12 @@ static int act(lua_State *L)
     return 1;
 }
 
-const neap_binding neap_act_methods[] = {{"ctx:act", act}, {0}};
+static int removed(lua_State *L)
+{
+    const neap_script *script = neap_method(L);
+    const char *uid = lua_isnoneornil(L, 1) ? NULL : neap_string_argument(L, 1, "the uid", NULL);
+    lua_pushboolean(L, uid && neap_json_contains(script->input.removed, uid));
+    return 1;
+}
+
+const neap_binding neap_act_methods[] = {{"ctx:act", act}, {"ctx:removed", removed}, {0}};

@@ -51,10 +51,22 @@ static const neap_shape member_fields[] = {
     {"healthy", NEAP_IS_BOOLEAN},
     {"phase", NEAP_IS_STRING},
     {"note", NEAP_IS_STRING},
+    {"condition", NEAP_IS_STRING,
+     .choices = NEAP_CHOICES("serving", "starting", "failing", "silent", "stranded", "terminating", "gone")},
+    {"node", NEAP_IS_STRING},
+    {"primary", NEAP_IS_BOOLEAN},
+    {"draining", NEAP_IS_BOOLEAN},
+    {"lacks", NEAP_IS_LIST, .each = &neap_any_string},
     {0},
 };
 static const neap_shape member_shape = {.types = NEAP_IS_TABLE, .fields = member_fields};
 static const neap_shape members_shape = {.types = NEAP_IS_LIST, .each = &member_shape};
+
+static const neap_shape summary_fields[] = {
+    {"budget", NEAP_IS_STRING, .choices = NEAP_CHOICES("open", "closed")},
+    {0},
+};
+static const neap_shape summary_shape = {.types = NEAP_IS_TABLE, .fields = summary_fields};
 
 static int wait_for(lua_State *L)
 {
@@ -70,12 +82,20 @@ static int refuse(lua_State *L)
     neap_sandbox_abandon(script->sandbox, NEAP_EREFUSED, neap_string_argument(L, 1, "the message", &length));
 }
 
+static int severity(const cJSON *condition, bool true_is_bad)
+{
+    if (neap_json_is(condition, "/status", "Unknown"))
+        return 1;
+    return neap_json_is(condition, "/status", "True") == true_is_bad ? 2 : 0;
+}
+
 /* One component's good news must not hide another's bad news. */
 static bool outweighs(const cJSON *earlier, const cJSON *later)
 {
-    const char *good = neap_json_is(earlier, "/type", "Degraded") ? "False" : "True";
-    return (neap_json_is(earlier, "/type", "Degraded") || neap_json_is(earlier, "/type", "Ready")) &&
-           !neap_json_is(earlier, "/status", good) && neap_json_is(later, "/status", good);
+    bool degraded = neap_json_is(earlier, "/type", "Degraded");
+    if (!degraded && !neap_json_is(earlier, "/type", "Ready") && !neap_json_is(earlier, "/type", "Available"))
+        return false;
+    return severity(earlier, degraded) > severity(later, degraded);
 }
 
 static int condition(lua_State *L)
@@ -116,6 +136,8 @@ static int report(lua_State *L)
 {
     neap_script *script = neap_component_method(L);
     script->output->members = neap_shaped_argument(L, 1, "members", &members_shape, script->arena);
+    script->output->summary =
+        lua_isnoneornil(L, 2) ? NULL : neap_shaped_argument(L, 2, "summary", &summary_shape, script->arena);
     return 0;
 }
 

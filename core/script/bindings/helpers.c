@@ -1,4 +1,5 @@
 /* The module "neap". */
+#include "base/annotation.h"
 #include "script/sandbox/convert.h"
 #include "script/sandbox/library.h"
 
@@ -66,6 +67,31 @@ static int array(lua_State *L)
     else if (!lua_istable(L, 1))
         neap_raise(L, "the list must be a table, not %s", luaL_typename(L, 1));
     neap_mark_list(L, -1);
+    return 1;
+}
+
+/* Replaces the value on top of the stack with its member `key`, or with nil if it is no table. */
+static void descend(lua_State *L, const char *key)
+{
+    if (lua_istable(L, -1)) {
+        lua_pushstring(L, key);
+        lua_rawget(L, -2);
+    } else {
+        lua_pushnil(L);
+    }
+    lua_remove(L, -2);
+}
+
+static int asked(lua_State *L)
+{
+    if (!lua_istable(L, 1) && !lua_isnil(L, 1))
+        neap_raise(L, "the object must be a table or nil, not %s", luaL_typename(L, 1));
+    const char *key = neap_string_argument(L, 2, "the key", NULL);
+    lua_pushvalue(L, 1);
+    descend(L, "metadata");
+    descend(L, "annotations");
+    descend(L, key);
+    lua_pushboolean(L, lua_isstring(L, -1) ? !neap_means_no(lua_tostring(L, -1)) : lua_toboolean(L, -1));
     return 1;
 }
 
@@ -167,13 +193,10 @@ static int base64_decode(lua_State *L)
 }
 
 static const neap_binding functions[] = {
-    {"neap.policy", policy},
-    {"neap.merge", neap_lua_merge},
-    {"neap.array", array},
-    {"neap.hash", hash},
-    {"neap.quantity", quantity},
-    {"neap.time", epoch_seconds},
-    {0},
+    {"neap.policy", policy},      {"neap.merge", neap_lua_merge},
+    {"neap.array", array},        {"neap.asked", asked},
+    {"neap.hash", hash},          {"neap.quantity", quantity},
+    {"neap.time", epoch_seconds}, {0},
 };
 
 static const struct {

@@ -2,6 +2,8 @@
 #include "loaded.h"
 #include "script/bindings/pass.h"
 
+#include <neap/format.h>
+
 #include <string.h>
 
 /* The stack of a call, after its argument. */
@@ -64,6 +66,10 @@ static int fill_context(lua_State *L)
     set_in_context(L, "params");
     push_table(L, input->memory);
     set_in_context(L, "memory");
+    lua_createtable(L, 0, 1);
+    lua_pushstring(L, input->parent_id);
+    lua_setfield(L, -2, NEAP_LABEL_PARENT);
+    set_in_context(L, "selector");
     return 0;
 }
 
