@@ -185,4 +185,16 @@ function cluster.restart_apiserver()
   cluster.start_apiserver()
 end
 
+--- Keeps the API server away for at least `seconds`, and returns once it is ready again.
+---@param seconds number
+---@param check? fun(): any must hold all the while, as in `wait.consistently`; it cannot use kubectl
+---@return number seconds from the kill until it was ready
+function cluster.outage(seconds, check)
+  local start = wait.now()
+  cluster.stop_apiserver()
+  wait.consistently(check or function() end, seconds)
+  cluster.start_apiserver()
+  return wait.now() - start
+end
+
 return cluster

@@ -20,15 +20,29 @@ run_file() {
   fi
 }
 
-# run_busted TIER JOBS [FILE | FOLDER | BUSTED_ARGUMENT]...
-# Runs JOBS files at a time, largest first. A file that contains the tag #alone runs with no other.
-run_busted() {
-  local tier=$1 jobs=${NEAP_JOBS:-$2} argument file roots=() options=() files=() alone=() before
-  for argument in "${@:3}"; do
-    if [[ $argument == */* && -e $argument ]]; then roots+=("$argument"); else options+=("$argument"); fi
+# split_arguments FOLDER [FILE | FOLDER | BUSTED_ARGUMENT]...: sets ROOTS, by default the first, and OPTIONS.
+split_arguments() {
+  local argument
+  ROOTS=() OPTIONS=()
+  for argument in "${@:2}"; do
+    if [[ $argument == */* && -e $argument ]]; then ROOTS+=("$argument"); else OPTIONS+=("$argument"); fi
   done
-  ((${#roots[@]} > 0)) || roots=("spec/$tier")
-  mapfile -t files < <(find "${roots[@]}" -name '*_spec.lua' -printf '%s %p\n' | sort -rn | cut -d' ' -f2-)
+  ((${#ROOTS[@]} > 0)) || ROOTS=("$1")
+}
+
+# spec_files ROOT...: largest first. For the tier long, only those that use its tag.
+spec_files() {
+  find "$@" -name '*_spec.lua' ${NEAP_LONG:+-exec grep -q '#long\b' '{}' ';'} -printf '%s %p\n' |
+    sort -rn | cut -d' ' -f2- | xargs -r -d '\n' realpath --no-symlinks --relative-base=.
+}
+
+# run_busted TIER JOBS [FILE | FOLDER | BUSTED_ARGUMENT]...
+# Runs JOBS files at a time. A file that contains the tag #alone runs with no other.
+run_busted() {
+  local tier=$1 jobs=${NEAP_JOBS:-$2} file ROOTS OPTIONS files alone=() before
+  split_arguments "spec/$tier" "${@:3}"
+  if [[ -n ${NEAP_LONG:-} ]]; then OPTIONS+=(--tags=long); else OPTIONS+=(--exclude-tags=long); fi
+  mapfile -t files < <(spec_files "${ROOTS[@]}")
   before=$(wc -l <"$RESULTS")
   for file in "${files[@]}"; do
     if grep -q '#alone\b' "$file"; then
@@ -36,11 +50,11 @@ run_busted() {
       continue
     fi
     while (($(jobs -pr | wc -l) >= jobs)); do wait -n || true; done
-    NEAP_TIER=$tier run_file "$file" "${options[@]}" &
+    NEAP_TIER=$tier run_file "$file" "${OPTIONS[@]}" &
   done
   wait
   for file in "${alone[@]}"; do
-    NEAP_TIER=$tier run_file "$file" "${options[@]}" &
+    NEAP_TIER=$tier run_file "$file" "${OPTIONS[@]}" &
     wait
   done
   (($(wc -l <"$RESULTS") > before)) || cannot_run "$tier" "no spec matches"

@@ -117,7 +117,8 @@ apiserver_ready() { kubectl --request-timeout 5s get --raw /readyz; }
 
 apiserver_gone() { ! curl --silent --insecure --noproxy '*' --max-time 5 "$(<"$NEAP_CLUSTER/server")/livez"; }
 
-# The long grace period keeps a busy machine from looking like a lost node.
+# The long grace period keeps a busy machine, or an API outage, from looking like a lost node.
+# spec/support/nodes.lua adds a stricter monitor while a node is frozen.
 start_controller_manager() {
   spawn controller-manager kube-controller-manager --kubeconfig pki/components --leader-elect=false \
     --secure-port 0 --service-account-private-key-file pki/tokens.key --root-ca-file pki/ca.crt \

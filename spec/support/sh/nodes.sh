@@ -72,6 +72,19 @@ create_cgroups() {
   done
 }
 
+# set_frozen NODE 1|0: the node's cgroup holds its kubelet, containerd, kube-proxy and containers.
+set_frozen() {
+  local folder
+  require_running
+  while read -r folder; do
+    [[ $folder == *-"$1" && -e $folder/cgroup.freeze ]] || continue
+    echo "$2" >"$folder/cgroup.freeze"
+    await 60 grep -qx "frozen $2" "$folder/cgroup.events"
+    return
+  done <"$NEAP_CLUSTER/cgroups"
+  die "no node '$1' with a cgroup of version 2"
+}
+
 remove_cgroups() {
   local folder
   [[ -e $NEAP_CLUSTER/cgroups ]] || return 0
@@ -160,6 +173,7 @@ clusterDomain: cluster.local
 resolvConf: ""
 maxPods: 200
 syncFrequency: 20s
+nodeLeaseDurationSeconds: 20
 failSwapOn: false
 cgroupsPerQOS: false
 enforceNodeAllocatable: []
@@ -171,7 +185,7 @@ evictionHard: { memory.available: 50Mi }
 volumePluginDir: $PWD/volume-plugins
 END
   spawn "node$1-kubelet" kubelet --config kubelet.yaml --kubeconfig "$NEAP_CLUSTER/pki/nodes" \
-    --node-ip "$(node_address "$1")" --housekeeping-interval 60s
+    --node-ip "$(node_address "$1")" --node-labels "topology.kubernetes.io/zone=zone$1" --housekeeping-interval 60s
 }
 
 start_kube_proxy() {
