@@ -4,6 +4,7 @@ local cluster = require("spec.support.cluster")
 local controller = require("spec.support.controller")
 local json = require("spec.support.json")
 local neap = require("spec.support.neap")
+local nodes = require("spec.support.nodes")
 local uv = require("luv")
 local wait = require("spec.support.wait")
 
@@ -152,12 +153,29 @@ function Postgres:sql(pod, statement)
   return (self.ns:exec(pod, { "psql", "-U", "postgres", "-Atc", statement }):gsub("\n$", ""))
 end
 
---- As an operator would.
+--- Waits until Patroni, which decides on a switchover, takes `name` for a candidate. PostgreSQL calls a
+--- standby synchronous before Patroni has recorded it as such.
+function Postgres:await_candidate(name)
+  local wanted = self.ns:get(postgres.PARENT).spec.synchronous and "Sync Standby" or "Replica"
+  wait.eventually(function()
+    local listed = self.ns:exec(name, { "patronictl", "list", "db", "--format", "json" })
+    for _, member in ipairs(json.decode(listed)) do
+      if member.Member == name then
+        return member.Role == wanted and (member.State == "streaming" or member.State == "running"), listed
+      end
+    end
+    return false, listed
+  end, nil, ("Patroni to list %s as %s"):format(name, wanted))
+end
+
+--- As an operator would. patronictl exits with 0 also when Patroni refuses, so its words are checked.
 function Postgres:switch_over(to)
-  self.ns:exec(
+  self:await_candidate(to)
+  local said = self.ns:exec(
     to,
     { "patronictl", "switchover", "db", "--force", "--leader", self:primary(), "--candidate", to }
   )
+  assert(not said:find("Switchover failed, details: 4", 1, true), said)
   self:await_ready(to)
 end
 
@@ -204,7 +222,7 @@ function Postgres:start_writer(image)
   self.ns:create({
     apiVersion = "v1",
     kind = "Pod",
-    metadata = { name = "writer" },
+    metadata = { name = "writer", labels = { [nodes.STAYS] = "true" } },
     spec = { containers = { writer }, restartPolicy = "Never", terminationGracePeriodSeconds = 0 },
   })
 end

@@ -52,10 +52,10 @@ describe("rolling PostgreSQL", function()
 
   it("works on Patroni 4, synchronously", function()
     local db = postgres.start({ instances = 2, image = cluster.image("patroni4"), synchronous = true })
-    wait.eventually(function()
-      return db:sql("db-0", "select sync_state from pg_stat_replication") == "sync"
-    end)
     db:switch_over("db-1")
+    wait.eventually(function()
+      assert.equal("sync", db:sql("db-1", "select sync_state from pg_stat_replication"))
+    end)
 
     db:set({
       parameters = { shared_buffers = "24MB", max_connections = 120, application_name = "it's \\ $(PGDATA)" },
