@@ -182,6 +182,10 @@ static int list_others(cli_inputs *out, const cli_workspace *workspace, const cl
         if (rule->watch)
             rc = cli_cluster_list(out, cluster, neap_kinds_find(workspace->kinds, rule->kind), rule->ns,
                                   rule->selector, workspace->arena, err);
+        if (rc < 0 && rule->optional) {
+            cli_warn("going on without %s, which is optional: %s", rule->kind, err->message);
+            rc = NEAP_OK;
+        }
     }
     return rc;
 }

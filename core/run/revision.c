@@ -80,10 +80,16 @@ static size_t declared_count(const revision *r)
     return r->taps ? r->policy->owns_count + r->policy->reads_count : 0;
 }
 
+static bool is_waived(const revision *r, size_t index)
+{
+    size_t owns = r->policy->owns_count;
+    return index >= owns && r->policy->reads[index - owns].optional && neap_feed_error(r->taps[index].feed);
+}
+
 static void check_ready(revision *r)
 {
     for (size_t i = 0; i < declared_count(r); i++)
-        if (r->taps[i].feed && !neap_feed_synced(r->taps[i].feed))
+        if (r->taps[i].feed && !neap_feed_synced(r->taps[i].feed) && !is_waived(r, i))
             return;
     r->ready = true;
     neap_log(NEAP_LOG_INFO, "serving", "policy", r->policy->name, "revision", r->id, NULL);
@@ -172,7 +178,7 @@ const char *neap_revision_error(const revision *r)
 {
     for (size_t i = 0; i < declared_count(r); i++) {
         const neap_error *err = r->taps[i].feed ? neap_feed_error(r->taps[i].feed) : NULL;
-        if (err)
+        if (err && !is_waived(r, i))
             return err->message;
     }
     return r->error ? r->error : r->resolver.error;

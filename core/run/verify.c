@@ -125,7 +125,7 @@ static const char *path_of(const query *q, neap_arena *arena)
 
 static void ask(job *j, neap_members *asked, query wanted)
 {
-    if (!wanted.tap)
+    if (!wanted.tap || !neap_feed_synced(wanted.tap->feed))
         return;
     const neap_source *source = wanted.tap->source;
     if (source->ns && wanted.ns && *wanted.ns && !neap_same(source->ns, wanted.ns))

@@ -17,6 +17,7 @@ typedef struct neap_read_rule {
     const char *ns;       /* or NULL */
     const char *selector; /* as text, or NULL */
     bool watch;           /* false: only ctx:fetch reads it */
+    bool optional;        /* if it cannot be listed, reads find nothing and the policy is served all the same */
 } neap_read_rule;
 
 /** Immutable and counted. What its components declare is merged into `owns`, `reads` and `rbac`. */

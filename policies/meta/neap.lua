@@ -44,6 +44,7 @@
 ---@field namespace? string
 ---@field selector? neap.Selector
 ---@field watch? boolean False: keep no cache, and read it only with `ctx:fetch`.
+---@field optional? boolean True: while the kind cannot be listed, reads find nothing and the policy is served all the same.
 
 ---@class neap.Rule
 ---@field apiGroups string[]

@@ -42,6 +42,7 @@ static const neap_shape read_fields[] = {
     {"namespace", NEAP_IS_STRING, .syntax = &neap_dns_label},
     {"selector", SELECTOR},
     {"watch", NEAP_IS_BOOLEAN},
+    {"optional", NEAP_IS_BOOLEAN},
     {0},
 };
 static const neap_shape read_entry = {
@@ -151,7 +152,8 @@ static bool is_declared(const neap_policy *policy, const neap_read_rule *read)
 {
     for (const neap_read_rule *known = policy->reads; known < policy->reads + policy->reads_count; known++)
         if (neap_same(known->kind, read->kind) && neap_same(known->ns, read->ns) &&
-            neap_same(known->selector, read->selector) && known->watch == read->watch)
+            neap_same(known->selector, read->selector) && known->watch == read->watch &&
+            known->optional == read->optional)
             return true;
     return false;
 }
@@ -163,7 +165,8 @@ static int declare_reads(neap_policy *policy, const cJSON *entries, neap_arena *
     NEAP_JSON_EACH (entry, entries) {
         neap_read_rule read = {.kind = neap_json_str(entry, cJSON_IsString(entry) ? "" : "/kind"),
                                .ns = neap_json_str(entry, "/namespace"),
-                               .watch = !cJSON_IsFalse(neap_json_get(entry, "watch"))};
+                               .watch = !cJSON_IsFalse(neap_json_get(entry, "watch")),
+                               .optional = neap_json_true(entry, "/optional")};
         if (selector_text(&read.selector, entry, arena, err) < 0)
             return neap_wrap(err, "reads: the selector of %s", read.kind);
         if (!is_declared(policy, &read))
