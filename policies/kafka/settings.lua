@@ -1,51 +1,30 @@
 -- A node's server.properties.
 local neap = require("neap")
+local common = require("neap.settings")
 local listeners = require("listeners")
 local names = require("names")
 
 local settings = {}
 
-local RESERVED = {}
-for name in
-  ([[advertised.listeners broker.id controller.listener.names controller.quorum.auto.join.enable
-  controller.quorum.bootstrap.servers controller.quorum.voters early.start.listeners inter.broker.listener.name
-  listener.security.protocol.map listeners log.dir log.dirs metadata.log.dir node.id process.roles
-  security.inter.broker.protocol]]):gmatch("%S+")
-do
-  RESERVED[name] = "the policy manages this setting"
-end
--- Kafka leaves out the topics that a client may not see, so the gates would pass on a part of the truth.
-RESERVED["authorizer.class.name"] = "the listeners have no authentication, so an authorizer is not supported"
+---Kafka tells letter cases apart. Where it has two names for one setting, both are listed.
+---@type neap.SettingRules
+local RULES = {
+  dotted = true,
+  managed = [[advertised.listeners broker.id controller.listener.names controller.quorum.auto.join.enable
+    controller.quorum.bootstrap.servers controller.quorum.voters early.start.listeners inter.broker.listener.name
+    listener.security.protocol.map listeners log.dir log.dirs metadata.log.dir node.id process.roles
+    security.inter.broker.protocol]],
+  refused = {
+    -- Kafka leaves out the topics that a client may not see, so the gates would pass on a part of the truth.
+    ["authorizer.class.name"] = "the listeners have no authentication, so an authorizer is not supported",
+  },
+}
 
 ---@param ctx neap.Context
----@param config table<string, string|integer>?
+---@param config neap.Settings?
 ---@param field string
 function settings.check(ctx, config, field)
-  for name, value in pairs(config or {}) do
-    if not name:find("^[%w][%w._-]*$") then
-      ctx:refuse(("%s: %s is not the name of a setting"):format(field, neap.json.encode(name)))
-    elseif RESERVED[name] then
-      ctx:refuse(("%s.%s: %s"):format(field, name, RESERVED[name]))
-    elseif tostring(value):find("%c") then
-      ctx:refuse(("%s.%s: the value has a control character"):format(field, name))
-    end
-  end
-end
-
----Java reads properties as Latin-1, and gives the backslash a meaning.
----@param value string|integer
----@return string
-local function escape(value)
-  local text = tostring(value):gsub(utf8.charpattern, function(character)
-    local code = utf8.codepoint(character)
-    if code > 0xFFFF then
-      return ("\\u%04x\\u%04x"):format(0xD7C0 + (code >> 10), 0xDC00 + (code & 0x3FF))
-    elseif code < 0x20 or code > 0x7E then
-      return ("\\u%04x"):format(code)
-    end
-    return character == "\\" and "\\\\" or character
-  end)
-  return text
+  common.check(ctx, RULES, config, field)
 end
 
 ---@param ctx neap.Context
@@ -142,11 +121,7 @@ end
 ---@param endpoints kafka.Endpoint[]
 ---@return string
 function settings.properties(ctx, entry, pool, endpoints)
-  local lines = {}
-  for name, value in pairs(neap.merge(settings.chosen(ctx, pool), managed(ctx, entry, endpoints))) do
-    table.insert(lines, ("%s=%s\n"):format(name, escape(value)))
-  end
-  return table.concat(lines)
+  return common.properties(neap.merge(settings.chosen(ctx, pool), managed(ctx, entry, endpoints)))
 end
 
 return settings
