@@ -23,8 +23,11 @@ neap_layer(base USES PkgConfig::yaml PkgConfig::crypto m)
 neap_layer(kube ABOVE neap_base USES PkgConfig::curl PkgConfig::lz4 PkgConfig::pcre2 ${wslay})
 neap_layer(script ABOVE neap_kube USES PkgConfig::lua rt m)
 neap_layer(plan ABOVE neap_script)
-neap_layer(run ABOVE neap_plan USES PkgConfig::microhttpd)
-neap_layer(sim ABOVE neap_run)
+neap_layer(observe ABOVE neap_plan USES PkgConfig::microhttpd)
+neap_layer(reconcile ABOVE neap_observe)
+neap_layer(controller ABOVE neap_reconcile)
+neap_layer(catalog ABOVE neap_controller)
+neap_layer(sim ABOVE neap_controller)
 
 # The shipped policies, neap's Lua modules and their type stubs are built in.
 file(GLOB_RECURSE builtin_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/policies/*.lua)
@@ -38,7 +41,7 @@ target_sources(neap_script PRIVATE builtin_files.c)
 target_include_directories(neap_script PRIVATE script/sandbox)
 
 add_library(libneap STATIC)
-target_link_libraries(libneap PUBLIC neap_base neap_kube neap_script neap_plan neap_run neap_sim)
+target_link_libraries(libneap PUBLIC neap_base neap_kube neap_script neap_plan neap_observe neap_reconcile neap_controller neap_catalog neap_sim)
 set_target_properties(libneap PROPERTIES OUTPUT_NAME neap ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.c preview/*.c)

@@ -1,7 +1,7 @@
 #include "trees.h"
 
-#include "run/breaker.h"
-#include "run/queue.h"
+#include "base/breaker.h"
+#include "controller/queue.h"
 
 TEST(the_most_urgent_goes_first_and_equals_in_order)
 {

@@ -1,5 +1,5 @@
 /* A command in a Pod's container. */
-#include "kube/http/channel.h"
+#include "channel.h"
 #include "probe.h"
 
 #include <neap/text.h>

@@ -1,6 +1,6 @@
 #include "breaker.h"
 
-#include "queue.h"
+#include "controller/queue.h"
 
 #include <neap/arena.h>
 

@@ -1,7 +1,7 @@
 /* A WebSocket to the API server that speaks its channel protocol: each message starts with a channel's
  * number. */
-#ifndef NEAP_KUBE_HTTP_CHANNEL_H
-#define NEAP_KUBE_HTTP_CHANNEL_H
+#ifndef NEAP_KUBE_PROBE_CHANNEL_H
+#define NEAP_KUBE_PROBE_CHANNEL_H
 
 #include "kube/api/call.h"
 

@@ -1,5 +1,5 @@
 /* Counting and naming a policy's parents. */
-#include "job.h"
+#include "reconcile/job.h"
 
 #include <string.h>
 

@@ -5,7 +5,7 @@
 #ifndef NEAP_RUN_RUNTIME_H
 #define NEAP_RUN_RUNTIME_H
 
-#include "breaker.h"
+#include "base/breaker.h"
 #include "queue.h"
 
 #include <neap/cache.h>

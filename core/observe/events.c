@@ -1,5 +1,5 @@
 /* Kubernetes Events about parents. */
-#include "runtime.h"
+#include "controller/runtime.h"
 
 #include <stdlib.h>
 #include <string.h>

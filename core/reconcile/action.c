@@ -1,5 +1,5 @@
 /* The actions that a parent's passes keep asking for: the last result of each, and when it may run again. */
-#include "runtime.h"
+#include "controller/runtime.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
  * The files are polled, through their links. That sees an editor's rename, the kubelet's swap of a
  * ConfigMap's folder and a network file system alike, which no one set of inotify watches does.
  */
-#include "runtime.h"
+#include "controller/runtime.h"
 
 #include <neap/reload.h>
 

@@ -6,7 +6,7 @@
 #ifndef NEAP_RUN_CATALOG_H
 #define NEAP_RUN_CATALOG_H
 
-#include "runtime.h"
+#include "controller/runtime.h"
 
 #include <neap/catalog.h>
 

@@ -9,7 +9,7 @@
 #ifndef NEAP_RUN_JOB_H
 #define NEAP_RUN_JOB_H
 
-#include "runtime.h"
+#include "controller/runtime.h"
 
 /** One request or probe in flight. */
 typedef struct errand {
