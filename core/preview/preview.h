@@ -3,7 +3,7 @@
 #define NEAP_PREVIEW_PREVIEW_H
 
 #include "batch.h"
-#include "live.h"
+#include "cluster.h"
 
 #include <neap/plan.h>
 

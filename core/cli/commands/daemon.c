@@ -1,6 +1,6 @@
 #include "daemon.h"
 
-#include "cli/input/workspace.h"
+#include "preview/workspace.h"
 
 #include <neap/catalog.h>
 #include <neap/client.h>

@@ -1,5 +1,5 @@
 #include "cli/output/print.h"
-#include "preview/live.h"
+#include "preview/cluster.h"
 
 #include <neap/rbac.h>
 #include <neap/text.h>

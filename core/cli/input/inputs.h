@@ -2,8 +2,8 @@
 #ifndef NEAP_CLI_INPUT_INPUTS_H
 #define NEAP_CLI_INPUT_INPUTS_H
 
-#include "preview/index.h"
-#include "workspace.h"
+#include "base/index.h"
+#include "preview/workspace.h"
 
 typedef struct cli_document {
     cJSON *object; /* has a name, and a namespace exactly if its kind is namespaced */

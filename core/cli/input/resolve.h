@@ -2,7 +2,7 @@
 #ifndef NEAP_CLI_INPUT_RESOLVE_H
 #define NEAP_CLI_INPUT_RESOLVE_H
 
-#include "preview/live.h"
+#include "preview/cluster.h"
 
 /**
  * Asks the cluster for the kind whose name, plural, singular or short name is `word`, in any case; ".GROUP"

@@ -1,6 +1,6 @@
 #include "simulation.h"
 
-#include "preview/live.h"
+#include "preview/cluster.h"
 
 #include <neap/format.h>
 #include <neap/log.h>

@@ -2,7 +2,7 @@
 #ifndef NEAP_CLI_INPUT_SIMULATION_H
 #define NEAP_CLI_INPUT_SIMULATION_H
 
-#include "workspace.h"
+#include "preview/workspace.h"
 
 #include <neap/sim.h>
 

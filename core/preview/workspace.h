@@ -1,6 +1,6 @@
 /* What a command works with: the policies that it was given, their settings, and the known kinds. */
-#ifndef NEAP_CLI_INPUT_WORKSPACE_H
-#define NEAP_CLI_INPUT_WORKSPACE_H
+#ifndef NEAP_PREVIEW_WORKSPACE_H
+#define NEAP_PREVIEW_WORKSPACE_H
 
 #include "cli/args/command.h"
 

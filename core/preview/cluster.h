@@ -1,6 +1,6 @@
 /* Reading a real cluster from a command. Nothing here writes. */
-#ifndef NEAP_PREVIEW_LIVE_H
-#define NEAP_PREVIEW_LIVE_H
+#ifndef NEAP_PREVIEW_CLUSTER_H
+#define NEAP_PREVIEW_CLUSTER_H
 
 #include "cli/input/inputs.h"
 

@@ -1,6 +1,6 @@
 /* A map from strings to pointers that lives in an arena. */
-#ifndef NEAP_PREVIEW_INDEX_H
-#define NEAP_PREVIEW_INDEX_H
+#ifndef NEAP_BASE_INDEX_H
+#define NEAP_BASE_INDEX_H
 
 #include <neap/kind.h>
 

@@ -1,4 +1,4 @@
-#include "live.h"
+#include "cluster.h"
 
 #include "cli/output/print.h"
 
