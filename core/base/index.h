@@ -2,20 +2,16 @@
 #ifndef NEAP_BASE_INDEX_H
 #define NEAP_BASE_INDEX_H
 
-#include <neap/kind.h>
+#include <neap/arena.h>
 
 /** A zeroed one is empty. */
-typedef struct cli_index {
-    struct cli_index_entry *entries;
-} cli_index;
+typedef struct neap_index {
+    struct neap_index_entry *entries;
+} neap_index;
 
 /** NULL if absent. */
-void *cli_index_get(const cli_index *index, const char *key);
+void *neap_index_get(const neap_index *index, const char *key);
 /** Adds or replaces. The key is copied. */
-void cli_index_put(cli_index *index, const char *key, void *value, neap_arena *arena);
-
-/** A key that is the same for one object in any version of its kind. */
-const char *cli_object_key(neap_arena *arena, const neap_kind *kind, const char *ns, const char *name);
-const char *cli_key_of(neap_arena *arena, const neap_kind *kind, const cJSON *object);
+void neap_index_put(neap_index *index, const char *key, void *value, neap_arena *arena);
 
 #endif

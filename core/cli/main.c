@@ -8,9 +8,29 @@
 #include <stdio.h>
 #include <string.h>
 
+/* Each is defined in its file in commands/. */
+extern const cli_command cli_plan_command, cli_render_command, cli_simulate_command, cli_run_command,
+    cli_manifests_command, cli_status_command, cli_check_command, cli_new_command, cli_completion_command,
+    cli_man_command;
+
+/* In the order that help lists them. */
+static const cli_command *const commands[] = {
+    &cli_plan_command,
+    &cli_render_command,
+    &cli_simulate_command,
+    &cli_run_command,
+    &cli_manifests_command,
+    &cli_status_command,
+    &cli_check_command,
+    &cli_new_command,
+    &cli_completion_command,
+    &cli_man_command,
+    NULL,
+};
+
 static const cli_command *find_command(const char *name)
 {
-    const cli_command *const *command = cli_commands;
+    const cli_command *const *command = commands;
     while (*command && !neap_same((*command)->name, name))
         command++;
     return *command;
@@ -19,11 +39,11 @@ static const cli_command *find_command(const char *name)
 static int unknown_command(const char *name, neap_arena *arena, neap_error *err)
 {
     size_t count = 0;
-    while (cli_commands[count])
+    while (commands[count])
         count++;
     const char **names = NEAP_NEW(arena, const char *, count + 1);
     for (size_t i = 0; i < count; i++)
-        names[i] = cli_commands[i]->name;
+        names[i] = commands[i]->name;
     const char *meant = neap_suggest(name, names, count);
     if (meant)
         return neap_fail(err, NEAP_EINVALID, "unknown command \"%s\"; did you mean \"%s\"?", name, meant);
@@ -40,7 +60,7 @@ static int show_help(const char *topic, neap_arena *arena, neap_error *err)
     else if (topic)
         return unknown_command(topic, arena, err);
     else
-        cli_help_program();
+        cli_help_program(commands);
     return CLI_EXIT_OK;
 }
 
@@ -60,6 +80,7 @@ static int dispatch(int argc, char **argv, neap_arena *arena, neap_error *err)
     cli_args args;
     if (cli_args_parse(&args, command, argc - 2, argv + 2, arena, err) < 0)
         return err->code;
+    args.commands = commands;
     cli_color_configure(cli_value(&args, "color"));
     return cli_switch(&args, "help") ? show_help(name, arena, err) : command->run(&args, err);
 }

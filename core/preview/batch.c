@@ -1,23 +1,21 @@
 #include "batch.h"
 
-#include "cli/output/print.h"
-
 enum {
     MAX_IN_FLIGHT = 32,
     PROGRESS_INTERVAL_MS = 100
 };
 
-typedef struct cli_task {
-    cli_batch *batch;
+typedef struct preview_task {
+    preview_batch *batch;
     neap_request request; /* of a probe, only `arg` is set */
     const cJSON *probe;
     neap_answer_fn *answered;
-    struct cli_task *next;
-} cli_task;
+    struct preview_task *next;
+} preview_task;
 
-static void add(cli_batch *batch, cli_task description)
+static void add(preview_batch *batch, preview_task description)
 {
-    cli_task *task = NEAP_NEW(batch->arena, cli_task, 1);
+    preview_task *task = NEAP_NEW(batch->arena, preview_task, 1);
     *task = description;
     task->batch = batch;
     *(batch->first ? &batch->last->next : &batch->first) = task;
@@ -25,33 +23,33 @@ static void add(cli_batch *batch, cli_task description)
     batch->added++;
 }
 
-void cli_batch_send(cli_batch *batch, const neap_request *request)
+void preview_batch_send(preview_batch *batch, const neap_request *request)
 {
-    add(batch, (cli_task){.request = *request});
+    add(batch, (preview_task){.request = *request});
 }
 
-void cli_batch_probe(cli_batch *batch, const cJSON *probe, neap_answer_fn *done, void *arg)
+void preview_batch_probe(preview_batch *batch, const cJSON *probe, neap_answer_fn *done, void *arg)
 {
-    add(batch, (cli_task){.request.arg = arg, .probe = probe, .answered = done});
+    add(batch, (preview_task){.request.arg = arg, .probe = probe, .answered = done});
 }
 
 static void on_reply(void *arg, const neap_reply *reply)
 {
-    cli_task *task = arg;
+    preview_task *task = arg;
     task->batch->ended++;
     task->request.done(task->request.arg, reply);
 }
 
 static void on_answer(void *arg, const cJSON *answer)
 {
-    cli_task *task = arg;
+    preview_task *task = arg;
     task->batch->ended++;
     task->answered(task->request.arg, answer);
 }
 
-static void start_next(cli_batch *batch)
+static void start_next(preview_batch *batch)
 {
-    cli_task *task = batch->first;
+    preview_task *task = batch->first;
     batch->first = task->next;
     batch->started++;
     if (task->probe) {
@@ -64,7 +62,7 @@ static void start_next(cli_batch *batch)
     neap_transport_send(batch->transport, &request);
 }
 
-void cli_batch_run(cli_batch *batch, const char *activity)
+void preview_batch_run(preview_batch *batch, const char *activity)
 {
     int64_t next_progress = 0;
     while (batch->ended < batch->added) {
@@ -72,7 +70,7 @@ void cli_batch_run(cli_batch *batch, const char *activity)
         while (batch->first && batch->started - batch->ended < MAX_IN_FLIGHT)
             start_next(batch);
         if (neap_loop_now(loop) >= next_progress) {
-            cli_progress("%s: %zu of %zu", activity, batch->ended, batch->added);
+            batch->progress("%s: %zu of %zu", activity, batch->ended, batch->added);
             next_progress = neap_loop_now(loop) + PROGRESS_INTERVAL_MS;
         }
         neap_loop_step(loop, PROGRESS_INTERVAL_MS);

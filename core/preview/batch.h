@@ -2,22 +2,25 @@
 #ifndef NEAP_PREVIEW_BATCH_H
 #define NEAP_PREVIEW_BATCH_H
 
+#include "workspace.h"
+
 #include <neap/transport.h>
 
-/** Zeroed, with `transport` and `arena` set, it is empty. */
-typedef struct cli_batch {
+/** Zeroed, with the first three set, it is empty. */
+typedef struct preview_batch {
     neap_transport *transport;
     neap_arena *arena;
-    struct cli_task *first, *last;
+    preview_say_fn *progress;
+    struct preview_task *first, *last;
     size_t added, started, ended;
-} cli_batch;
+} preview_batch;
 
 /* What the arguments point to must last until the batch has run. A callback may add to the batch. */
 
-void cli_batch_send(cli_batch *batch, const neap_request *request);
-void cli_batch_probe(cli_batch *batch, const cJSON *probe, neap_answer_fn *done, void *arg);
+void preview_batch_send(preview_batch *batch, const neap_request *request);
+void preview_batch_probe(preview_batch *batch, const cJSON *probe, neap_answer_fn *done, void *arg);
 
-/** Returns when every callback has run. On a terminal it shows `activity` and a count meanwhile. */
-void cli_batch_run(cli_batch *batch, const char *activity);
+/** Returns when every callback has run. Meanwhile it reports `activity` and a count. */
+void preview_batch_run(preview_batch *batch, const char *activity);
 
 #endif

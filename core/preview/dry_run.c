@@ -75,7 +75,7 @@ static void on_reply(void *arg, const neap_reply *reply)
 }
 
 /* A parent that exists only in a file has no uid to refer to. */
-static const char *body_of(const cli_job *job, const neap_step *step, neap_arena *arena)
+static const char *body_of(const preview_job *job, const neap_step *step, neap_arena *arena)
 {
     cJSON *body = neap_json_copy(arena, step->body);
     cJSON *metadata = neap_json_get(body, "metadata");
@@ -85,12 +85,12 @@ static const char *body_of(const cli_job *job, const neap_step *step, neap_arena
     return neap_json_text(arena, body, NEAP_JSON_COMPACT);
 }
 
-static void try_step(cli_world *world, const cli_job *job, const neap_step *step, cJSON *checks)
+static void try_step(neap_preview *preview, const preview_job *job, const neap_step *step, cJSON *checks)
 {
-    neap_arena *arena = world->workspace->arena;
+    neap_arena *arena = preview->workspace->arena;
     trial *t = NEAP_NEW(arena, trial, 1);
     *t = (trial){arena, neap_json_object(arena), step, step != job->plan->steps};
-    neap_json_add(arena, checks, cli_step_key(arena, job, step), t->check);
+    neap_json_add(arena, checks, preview_step_key(arena, job, step), t->check);
 
     bool create = has_successor(step);
     neap_buf path = NEAP_BUF_INIT;
@@ -107,25 +107,25 @@ static void try_step(cli_world *world, const cli_job *job, const neap_step *step
         .done = on_reply,
         .arg = t,
     };
-    cli_batch_send(&world->batch, &request);
+    preview_batch_send(&preview->batch, &request);
 }
 
-cJSON *cli_dry_run(cli_world *world)
+cJSON *preview_dry_run(neap_preview *preview)
 {
-    neap_arena *arena = world->workspace->arena;
+    neap_arena *arena = preview->workspace->arena;
     cJSON *checks = neap_json_object(arena);
-    cli_index tried = {0};
-    for (size_t i = 0; i < world->job_count; i++) {
-        const cli_job *job = &world->jobs[i];
+    neap_index tried = {0};
+    for (size_t i = 0; i < preview->job_count; i++) {
+        const preview_job *job = &preview->jobs[i];
         for (const neap_step *step = job->plan ? job->plan->steps : NULL; step; step = step->next) {
-            const char *key = cli_step_key(arena, job, step);
+            const char *key = preview_step_key(arena, job, step);
             bool writes = step->verb == NEAP_CREATE || step->verb == NEAP_UPDATE || has_successor(step);
-            if (writes && !cli_index_get(&tried, key))
-                try_step(world, job, step, checks);
-            cli_index_put(&tried, key, world, arena);
+            if (writes && !neap_index_get(&tried, key))
+                try_step(preview, job, step, checks);
+            neap_index_put(&tried, key, preview, arena);
         }
     }
-    cli_batch_run(&world->batch, "Checking with dry runs");
+    preview_batch_run(&preview->batch, "Checking with dry runs");
     for (cJSON *check = checks->child, *next; check; check = next) {
         next = check->next;
         if (!check->child)

@@ -5,10 +5,10 @@
 #include "preview.h"
 
 /**
- * By cli_step_key: {result: "accepted", restarts?} or {result: "rejected", message}. `restarts` says whether
- * a Pod template changes. A step is left out if the credentials may not try it, or if it needs an earlier
- * one.
+ * By preview_step_key: {result: "accepted", restarts?} or {result: "rejected", message}. `restarts` says
+ * whether a Pod template changes. A step is left out if the credentials may not try it, or if it needs an
+ * earlier one.
  */
-cJSON *cli_dry_run(cli_world *world);
+cJSON *preview_dry_run(neap_preview *preview);
 
 #endif

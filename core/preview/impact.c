@@ -11,8 +11,8 @@ static int64_t pods_of(const neap_step *step)
     return 0;
 }
 
-int64_t cli_impact_workload_pods(const neap_step *step, const cJSON *before, const cJSON *after,
-                                 const cJSON *check)
+int64_t preview_impact_workload_pods(const neap_step *step, const cJSON *before, const cJSON *after,
+                                     const cJSON *check)
 {
     if (step->verb == NEAP_RECREATE && !neap_same(step->propagation, "Orphan"))
         return pods_of(step);
@@ -60,9 +60,9 @@ static void add_once(cJSON *names, const char *name, neap_arena *arena)
         neap_json_push(names, neap_json_string(arena, name));
 }
 
-cli_impact cli_impact_of(const neap_plan *plan, neap_arena *arena)
+preview_impact preview_impact_of(const neap_plan *plan, neap_arena *arena)
 {
-    cli_impact impact = {neap_json_array(arena)};
+    preview_impact impact = {neap_json_array(arena)};
     for (const neap_step *step = plan->steps; step; step = step->next) {
         if (step->verb != NEAP_RECREATE && step->verb != NEAP_PRUNE && step->verb != NEAP_DELETE &&
             step->verb != NEAP_EVICT)

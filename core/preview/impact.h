@@ -5,14 +5,14 @@
 #include <neap/plan.h>
 
 /** The Pods that a workload replaces because of a step. `check` is the step's dry run, or NULL. */
-int64_t cli_impact_workload_pods(const neap_step *step, const cJSON *before, const cJSON *after,
-                                 const cJSON *check);
+int64_t preview_impact_workload_pods(const neap_step *step, const cJSON *before, const cJSON *after,
+                                     const cJSON *check);
 
-typedef struct cli_impact {
+typedef struct preview_impact {
     cJSON *restarted; /* the names of the members and bare Pods that restart */
     int64_t deleted;  /* objects that go, and are not a Pod on its way back */
-} cli_impact;
+} preview_impact;
 
-cli_impact cli_impact_of(const neap_plan *plan, neap_arena *arena);
+preview_impact preview_impact_of(const neap_plan *plan, neap_arena *arena);
 
 #endif

@@ -4,7 +4,6 @@
  */
 #include "preview.h"
 
-#include "cli/output/print.h"
 #include "questions.h"
 
 #include <neap/format.h>
@@ -16,40 +15,41 @@ enum {
     PROGRESS_EVERY = 50
 };
 
-typedef struct cli_shelf {
+typedef struct preview_shelf {
     neap_store *store;
-    struct cli_shelf *next;
-} cli_shelf;
+    struct preview_shelf *next;
+} preview_shelf;
 
-static neap_store *store_of(cli_world *world, const neap_kind *kind)
+static neap_store *store_of(neap_preview *preview, const neap_kind *kind)
 {
-    for (cli_shelf *shelf = world->shelves; shelf; shelf = shelf->next)
+    for (preview_shelf *shelf = preview->shelves; shelf; shelf = shelf->next)
         if (neap_store_kind(shelf->store) == kind)
             return shelf->store;
-    cli_shelf *shelf = NEAP_NEW(world->workspace->arena, cli_shelf, 1);
-    *shelf = (cli_shelf){neap_store_new(kind), world->shelves};
-    world->shelves = shelf;
+    preview_shelf *shelf = NEAP_NEW(preview->workspace->arena, preview_shelf, 1);
+    *shelf = (preview_shelf){neap_store_new(kind), preview->shelves};
+    preview->shelves = shelf;
     return shelf->store;
 }
 
-static void shelve_new_objects(cli_world *world)
+static void shelve_new_objects(neap_preview *preview)
 {
-    for (; world->shelved < world->inputs->count; world->shelved++) {
-        const cli_document *document = &world->inputs->items[world->shelved];
-        neap_store_put(store_of(world, document->kind), document->object);
+    for (; preview->shelved < preview->inputs->count; preview->shelved++) {
+        const preview_document *document = &preview->inputs->items[preview->shelved];
+        neap_store_put(store_of(preview, document->kind), document->object);
     }
 }
 
-static void make_jobs(cli_world *world)
+static void make_jobs(neap_preview *preview)
 {
-    const cli_workspace *workspace = world->workspace;
+    const preview_workspace *workspace = preview->workspace;
     neap_arena *arena = workspace->arena;
-    world->jobs = NEAP_NEW(arena, cli_job, cli_inputs_parents(world->inputs) * workspace->policy_count + 1);
-    for (size_t i = 0; i < world->inputs->count; i++) {
-        const cli_document *document = &world->inputs->items[i];
+    preview->jobs =
+        NEAP_NEW(arena, preview_job, preview_inputs_parents(preview->inputs) * workspace->policy_count + 1);
+    for (size_t i = 0; i < preview->inputs->count; i++) {
+        const preview_document *document = &preview->inputs->items[i];
         for (size_t j = 0; document->parent && j < workspace->policy_count; j++)
-            if (cli_policy_serves(workspace->policies[j], document->object))
-                world->jobs[world->job_count++] = (cli_job){
+            if (preview_policy_serves(workspace->policies[j], document->object))
+                preview->jobs[preview->job_count++] = (preview_job){
                     .policy = workspace->policies[j],
                     .parent = *document,
                     .questions = neap_json_object(arena),
@@ -61,16 +61,16 @@ static void make_jobs(cli_world *world)
     }
 }
 
-static void fail_job(const cli_world *world, cli_job *job, const char *error)
+static void fail_job(const neap_preview *preview, preview_job *job, const char *error)
 {
-    job->error = neap_arena_strdup(world->workspace->arena, error);
+    job->error = neap_arena_strdup(preview->workspace->arena, error);
     job->plan = NULL;
     job->settled = true;
 }
 
-static int make_view(neap_view *view, cli_world *world, cli_job *job, neap_error *err)
+static int make_view(neap_view *view, neap_preview *preview, preview_job *job, neap_error *err)
 {
-    *view = (neap_view){.kinds = world->workspace->kinds, .offline = world->offline};
+    *view = (neap_view){.kinds = preview->workspace->kinds, .offline = preview->offline};
     if (neap_view_declare(view, job->policy, neap_json_count(job->former_kinds), &job->arena, err) < 0)
         return err->code;
     NEAP_JSON_EACH (id, job->former_kinds)
@@ -79,55 +79,56 @@ static int make_view(neap_view *view, cli_world *world, cli_job *job, neap_error
     const neap_read_rule *rule = job->policy->reads;
     for (neap_source *source = view->sources; source < view->sources + view->count; source++)
         if (source->role != NEAP_SOURCE_READ || rule++->watch)
-            source->store = store_of(world, source->kind);
+            source->store = store_of(preview, source->kind);
     return NEAP_OK;
 }
 
-static int build_plan(cli_world *world, cli_job *job, neap_error *err)
+static int build_plan(neap_preview *preview, preview_job *job, neap_error *err)
 {
     neap_arena_release(&job->arena);
     neap_view *view = NEAP_NEW(&job->arena, neap_view, 1);
-    if (make_view(view, world, job, err) < 0)
+    if (make_view(view, preview, job, err) < 0)
         return err->code;
     neap_pass pass = {
         .policy = job->policy,
         .view = view,
-        .health = world->workspace->health,
+        .health = preview->workspace->health,
         .parent = job->parent.object,
-        .params = world->params,
+        .params = preview->params,
         .answers = job->answers,
         .taken = job->taken,
         .unavailable = job->unavailable,
-        .now_ms = world->now_ms,
+        .now_ms = preview->now_ms,
     };
-    const char *seed = neap_arena_printf(&job->arena, "%s/%s/%s", world->seed, job->policy->name,
-                                         cli_key_of(&job->arena, job->parent.kind, job->parent.object));
+    const char *seed = neap_arena_printf(&job->arena, "%s/%s/%s", preview->seed, job->policy->name,
+                                         preview_key_of(&job->arena, job->parent.kind, job->parent.object));
     neap_sha256(pass.seed, seed, strlen(seed));
     job->plan = neap_plan_build(&pass, &job->arena);
     return NEAP_OK;
 }
 
-static int list_former_kind(cli_world *world, const char *id, neap_error *err)
+static int list_former_kind(neap_preview *preview, const char *id, neap_error *err)
 {
-    neap_arena *arena = world->workspace->arena;
+    neap_arena *arena = preview->workspace->arena;
     const neap_kind *kind = NULL;
-    if (cli_workspace_kind(&kind, world->workspace, id, err) < 0)
+    if (preview_workspace_kind(&kind, preview->workspace, id, err) < 0)
         return err->code;
-    if (!world->cluster || cli_index_get(&world->listed, id))
+    if (!preview->cluster || neap_index_get(&preview->listed, id))
         return NEAP_OK;
-    if (cli_cluster_list(world->inputs, world->cluster, kind, NULL, NEAP_LABEL_POLICY, arena, err) < 0)
+    if (preview_cluster_list(preview->inputs, preview->cluster, kind, NULL, NEAP_LABEL_POLICY, arena, err) <
+        0)
         return err->code;
-    cli_index_put(&world->listed, id, world, arena);
+    neap_index_put(&preview->listed, id, preview, arena);
     return NEAP_OK;
 }
 
 /* Files hold no object of a kind that is not known, and nor does a cluster. */
-static void add_former_kinds(cli_world *world, cli_job *job)
+static void add_former_kinds(neap_preview *preview, preview_job *job)
 {
-    neap_arena *arena = world->workspace->arena;
+    neap_arena *arena = preview->workspace->arena;
     NEAP_JSON_EACH (id, job->plan->missing_kinds) {
         neap_error err = NEAP_ERROR_INIT;
-        int rc = list_former_kind(world, id->valuestring, &err);
+        int rc = list_former_kind(preview, id->valuestring, &err);
         if (rc == NEAP_OK)
             neap_json_push(job->former_kinds, neap_json_copy(arena, id));
         else
@@ -136,7 +137,7 @@ static void add_former_kinds(cli_world *world, cli_job *job)
     }
 }
 
-static bool is_taken(const cli_job *job, const neap_step *step)
+static bool is_taken(const preview_job *job, const neap_step *step)
 {
     NEAP_JSON_EACH (name, job->taken)
         if (neap_json_is(name, "/name", step->name) && neap_json_is(name, "/kind", step->kind->id) &&
@@ -146,15 +147,16 @@ static bool is_taken(const cli_job *job, const neap_step *step)
 }
 
 /* Tells the next pass what the conflict of a real create would. True if there is to be one. */
-static bool check_creates(cli_world *world, cli_job *job)
+static bool check_creates(neap_preview *preview, preview_job *job)
 {
-    neap_arena *arena = world->workspace->arena;
+    neap_arena *arena = preview->workspace->arena;
     bool again = false;
     for (const neap_step *step = job->plan->steps; step; step = step->next) {
         if (step->verb != NEAP_CREATE)
             continue;
-        if (!cli_inputs_find(world->inputs, cli_object_key(&job->arena, step->kind, step->ns, step->name))) {
-            again |= world->cluster && cli_look_for(world, step->kind, step->ns, step->name);
+        if (!preview_inputs_find(preview->inputs,
+                                 preview_object_key(&job->arena, step->kind, step->ns, step->name))) {
+            again |= preview->cluster && preview_look_for(preview, step->kind, step->ns, step->name);
         } else if (!is_taken(job, step)) {
             cJSON *name = neap_json_push(job->taken, neap_json_object(arena));
             neap_json_set_str(arena, name, "kind", step->kind->id);
@@ -166,67 +168,69 @@ static bool check_creates(cli_world *world, cli_job *job)
     return again;
 }
 
-static int advance(cli_world *world, cli_job *job, neap_error *err)
+static int advance(neap_preview *preview, preview_job *job, neap_error *err)
 {
-    if (build_plan(world, job, err) < 0)
+    if (build_plan(preview, job, err) < 0)
         return err->code;
     const neap_plan *plan = job->plan;
     if (plan->code == NEAP_EASK) {
         NEAP_JSON_EACH (question, plan->effects.questions)
-            cli_ask(world, job, question->string, question);
+            preview_ask(preview, job, question->string, question);
         return NEAP_OK;
     }
     if (plan->code == NEAP_ENOTFOUND && neap_json_first(plan->missing_kinds)) {
-        add_former_kinds(world, job);
+        add_former_kinds(preview, job);
         return NEAP_OK;
     }
     if (plan->code != NEAP_OK)
         return neap_fail(err, plan->code, "%s", plan->error);
-    job->settled = !check_creates(world, job);
+    job->settled = !check_creates(preview, job);
     return NEAP_OK;
 }
 
 /* False if there was nothing left to do. */
-static bool run_round(cli_world *world, bool last)
+static bool run_round(neap_preview *preview, bool last)
 {
     bool busy = false;
-    shelve_new_objects(world);
-    for (size_t i = 0; i < world->job_count; i++) {
-        cli_job *job = &world->jobs[i];
+    shelve_new_objects(preview);
+    for (size_t i = 0; i < preview->job_count; i++) {
+        preview_job *job = &preview->jobs[i];
         neap_error err = NEAP_ERROR_INIT;
         if (job->settled)
             continue;
-        if (world->cluster && i % PROGRESS_EVERY == 0)
-            cli_progress("Planning: %zu of %zu parents", i, world->job_count);
+        if (preview->cluster && i % PROGRESS_EVERY == 0)
+            preview->workspace->progress("Planning: %zu of %zu parents", i, preview->job_count);
         busy = true;
         if (last)
-            fail_job(world, job, "the policy keeps asking new questions; ask several at once with ctx:probe");
-        else if (advance(world, job, &err) < 0)
-            fail_job(world, job, err.message);
+            fail_job(preview, job,
+                     "the policy keeps asking new questions; ask several at once with ctx:probe");
+        else if (advance(preview, job, &err) < 0)
+            fail_job(preview, job, err.message);
     }
-    cli_batch_run(&world->batch, "Asking the cluster");
+    preview_batch_run(&preview->batch, "Asking the cluster");
     return busy;
 }
 
-void cli_world_plan(cli_world *world)
+void preview_plan(neap_preview *preview)
 {
-    world->batch = (cli_batch){world->cluster ? world->cluster->transport : NULL, world->workspace->arena};
-    make_jobs(world);
-    for (int round = 0; run_round(world, round == NEAP_MAX_ROUNDS);)
+    preview->batch = (preview_batch){preview->cluster ? preview->cluster->transport : NULL,
+                                     preview->workspace->arena, preview->workspace->progress};
+    make_jobs(preview);
+    for (int round = 0; run_round(preview, round == NEAP_MAX_ROUNDS);)
         round++;
 }
 
-void cli_world_free(cli_world *world)
+void preview_free(neap_preview *preview)
 {
-    for (size_t i = 0; i < world->job_count; i++)
-        neap_arena_release(&world->jobs[i].arena);
-    for (cli_shelf *shelf = world->shelves; shelf; shelf = shelf->next)
+    for (size_t i = 0; i < preview->job_count; i++)
+        neap_arena_release(&preview->jobs[i].arena);
+    for (preview_shelf *shelf = preview->shelves; shelf; shelf = shelf->next)
         neap_store_free(shelf->store);
-    *world = (cli_world){0};
+    *preview = (neap_preview){0};
 }
 
-const char *cli_step_key(neap_arena *arena, const cli_job *job, const neap_step *step)
+const char *preview_step_key(neap_arena *arena, const preview_job *job, const neap_step *step)
 {
     return neap_arena_printf(arena, "%s %s %s", job->policy->name, neap_verb_name(step->verb),
-                             cli_object_key(arena, step->kind, step->ns, step->name));
+                             preview_object_key(arena, step->kind, step->ns, step->name));
 }

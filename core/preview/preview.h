@@ -8,9 +8,9 @@
 #include <neap/plan.h>
 
 /** One parent under one policy. */
-typedef struct cli_job {
+typedef struct preview_job {
     const neap_policy *policy;
-    cli_document parent;
+    preview_document parent;
     const neap_plan *plan; /* NULL if `error` is set */
     const char *error;
 
@@ -19,38 +19,38 @@ typedef struct cli_job {
     cJSON *former_kinds;
     bool settled;
     neap_arena arena; /* of the latest pass */
-} cli_job;
+} preview_job;
 
-typedef struct cli_world cli_world;
+typedef struct neap_preview neap_preview;
 
-struct cli_world {
-    cli_workspace *workspace;
-    cli_inputs *inputs;   /* grows by what is fetched from the cluster */
-    cli_cluster *cluster; /* or NULL */
+struct neap_preview {
+    preview_workspace *workspace;
+    preview_inputs *inputs;   /* grows by what is fetched from the cluster */
+    preview_cluster *cluster; /* or NULL */
     const cJSON *params;
     int64_t now_ms;
     const char *seed;
     bool offline; /* as in neap_view */
 
     /** Without a cluster: the answer to a question, or NULL if there is none. May itself be NULL. */
-    const cJSON *(*recall)(void *arg, const cli_job *job, const char *key, const cJSON *question);
+    const cJSON *(*recall)(void *arg, const preview_job *job, const char *key, const cJSON *question);
     void *recall_arg;
 
     /* The rest starts zeroed. */
-    cli_job *jobs; /* in the order of `inputs` */
+    preview_job *jobs; /* in the order of `inputs` */
     size_t job_count;
-    cli_index fetches; /* by object key: what was read by name */
-    cli_index listed;  /* by kind id: former kinds whose children were listed */
-    struct cli_shelf *shelves;
+    neap_index fetches; /* by object key: what was read by name */
+    neap_index listed;  /* by kind id: former kinds whose children were listed */
+    struct preview_shelf *shelves;
     size_t shelved;
-    cli_batch batch;
+    preview_batch batch;
 };
 
 /** Fills `jobs`. A pass that fails does so in its job. */
-void cli_world_plan(cli_world *world);
-void cli_world_free(cli_world *world);
+void preview_plan(neap_preview *preview);
+void preview_free(neap_preview *preview);
 
-/** Names a step within a world. */
-const char *cli_step_key(neap_arena *arena, const cli_job *job, const neap_step *step);
+/** Names a step within a preview. */
+const char *preview_step_key(neap_arena *arena, const preview_job *job, const neap_step *step);
 
 #endif

@@ -6,14 +6,14 @@
 
 typedef struct waiter {
     neap_arena *arena;
-    cli_job *job;
+    preview_job *job;
     const char *key;
     struct waiter *next;
 } waiter;
 
 /* One object, read by name once for all who ask. */
 typedef struct fetch {
-    cli_world *world;
+    neap_preview *preview;
     const neap_kind *kind;
     const char *key, *what;
     const char *error;
@@ -21,9 +21,9 @@ typedef struct fetch {
     waiter *waiters;
 } fetch;
 
-static waiter *new_waiter(const cli_world *world, cli_job *job, const char *key)
+static waiter *new_waiter(const neap_preview *preview, preview_job *job, const char *key)
 {
-    neap_arena *arena = world->workspace->arena;
+    neap_arena *arena = preview->workspace->arena;
     waiter *w = NEAP_NEW(arena, waiter, 1);
     *w = (waiter){arena, job, neap_arena_strdup(arena, key)};
     return w;
@@ -44,7 +44,7 @@ static void give_error(waiter *w, const char *error)
 
 static void give_object(waiter *w, const fetch *f)
 {
-    const cli_document *found = cli_inputs_find(f->world->inputs, f->key);
+    const preview_document *found = preview_inputs_find(f->preview->inputs, f->key);
     if (!found && f->error) {
         give_error(w, f->error);
         return;
@@ -58,14 +58,14 @@ static void give_object(waiter *w, const fetch *f)
 static void on_fetched(void *arg, const neap_reply *reply)
 {
     fetch *f = arg;
-    neap_arena *arena = f->world->workspace->arena;
+    neap_arena *arena = f->preview->workspace->arena;
     neap_error err = NEAP_ERROR_INIT;
     cJSON *object = NULL;
     int rc = neap_reply_check(reply, "get", f->what, &err);
     if (rc == NEAP_OK)
         rc = neap_json_parse(&object, reply->body, reply->length, arena, &err);
-    if (rc == NEAP_OK && neap_same(cli_key_of(arena, f->kind, object), f->key))
-        cli_inputs_put(f->world->inputs, &(cli_document){object, f->kind}, arena);
+    if (rc == NEAP_OK && neap_same(preview_key_of(arena, f->kind, object), f->key))
+        preview_inputs_put(f->preview->inputs, &(preview_document){object, f->kind}, arena);
     else if (rc != NEAP_ENOTFOUND)
         f->error = rc < 0 ? neap_arena_strdup(arena, err.message) : "the server answered with another object";
     f->done = true;
@@ -73,41 +73,42 @@ static void on_fetched(void *arg, const neap_reply *reply)
         give_object(w, f);
 }
 
-static fetch *start_fetch(cli_world *world, const neap_kind *kind, const char *ns, const char *name)
+static fetch *start_fetch(neap_preview *preview, const neap_kind *kind, const char *ns, const char *name)
 {
-    neap_arena *arena = world->workspace->arena;
+    neap_arena *arena = preview->workspace->arena;
     if (!kind->namespaced)
         ns = NULL;
-    const char *key = cli_object_key(arena, kind, ns, name);
-    fetch *f = cli_index_get(&world->fetches, key);
+    const char *key = preview_object_key(arena, kind, ns, name);
+    fetch *f = neap_index_get(&preview->fetches, key);
     if (f)
         return f;
     f = NEAP_NEW(arena, fetch, 1);
-    *f = (fetch){world, kind, key, neap_arena_printf(arena, "%s/%s", kind->plural, name),
-                 .done = !world->cluster || cli_inputs_find(world->inputs, key)};
-    cli_index_put(&world->fetches, key, f, arena);
+    *f = (fetch){preview, kind, key, neap_arena_printf(arena, "%s/%s", kind->plural, name),
+                 .done = !preview->cluster || preview_inputs_find(preview->inputs, key)};
+    neap_index_put(&preview->fetches, key, f, arena);
     if (!f->done) {
         neap_buf path = NEAP_BUF_INIT;
         neap_kind_path(&path, kind, ns, name);
         neap_request request = {"GET", neap_buf_finish(&path, arena), .done = on_fetched, .arg = f};
-        cli_batch_send(&world->batch, &request);
+        preview_batch_send(&preview->batch, &request);
     }
     return f;
 }
 
-bool cli_look_for(cli_world *world, const neap_kind *kind, const char *ns, const char *name)
+bool preview_look_for(neap_preview *preview, const neap_kind *kind, const char *ns, const char *name)
 {
-    return !start_fetch(world, kind, ns, name)->done;
+    return !start_fetch(preview, kind, ns, name)->done;
 }
 
-static void ask_for_object(cli_world *world, waiter *w, const cJSON *target)
+static void ask_for_object(neap_preview *preview, waiter *w, const cJSON *target)
 {
-    const neap_kind *kind = neap_kinds_find(world->workspace->kinds, neap_json_str(target, "/kind"));
+    const neap_kind *kind = neap_kinds_find(preview->workspace->kinds, neap_json_str(target, "/kind"));
     if (!kind) {
         give_error(w, "the kind is not known");
         return;
     }
-    fetch *f = start_fetch(world, kind, neap_json_str(target, "/namespace"), neap_json_str(target, "/name"));
+    fetch *f =
+        start_fetch(preview, kind, neap_json_str(target, "/namespace"), neap_json_str(target, "/name"));
     if (f->done) {
         give_object(w, f);
         return;
@@ -116,18 +117,18 @@ static void ask_for_object(cli_world *world, waiter *w, const cJSON *target)
     f->waiters = w;
 }
 
-void cli_ask(cli_world *world, cli_job *job, const char *key, const cJSON *question)
+void preview_ask(neap_preview *preview, preview_job *job, const char *key, const cJSON *question)
 {
-    waiter *w = new_waiter(world, job, key);
+    waiter *w = new_waiter(preview, job, key);
     const cJSON *kept = neap_json_set(w->arena, job->questions, key, neap_json_copy(w->arena, question));
-    const cJSON *recalled = world->recall ? world->recall(world->recall_arg, job, key, question) : NULL;
+    const cJSON *recalled = preview->recall ? preview->recall(preview->recall_arg, job, key, question) : NULL;
     if (recalled)
         give(w, recalled);
     else if (neap_json_get(question, "fetch"))
-        ask_for_object(world, w, neap_json_get(question, "fetch"));
-    else if (world->cluster)
-        cli_batch_probe(&world->batch, kept, give, w);
+        ask_for_object(preview, w, neap_json_get(question, "fetch"));
+    else if (preview->cluster)
+        preview_batch_probe(&preview->batch, kept, give, w);
     else
-        give_error(w, world->recall ? "the snapshot holds no answer to this probe"
-                                    : "there is no cluster to probe; see --live and 'neap simulate'");
+        give_error(w, preview->recall ? "the snapshot holds no answer to this probe"
+                                      : "there is no cluster to probe; see --live and 'neap simulate'");
 }

@@ -4,10 +4,10 @@
 
 #include "preview.h"
 
-/** Puts the answer in the job, at once or when the world's batch has run. */
-void cli_ask(cli_world *world, cli_job *job, const char *key, const cJSON *question);
+/** Puts the answer in the job, at once or when the preview's batch has run. */
+void preview_ask(neap_preview *preview, preview_job *job, const char *key, const cJSON *question);
 
 /** Has the batch look for an object that is not among the inputs. False if there is nothing to wait for. */
-bool cli_look_for(cli_world *world, const neap_kind *kind, const char *ns, const char *name);
+bool preview_look_for(neap_preview *preview, const neap_kind *kind, const char *ns, const char *name);
 
 #endif

@@ -27,8 +27,8 @@ typedef struct pattern {
 struct cli_redactor {
     neap_arena *arena;
     cli_redaction style;
-    cli_index secrets;  /* by the value in base64 */
-    cli_index patterns; /* by text */
+    neap_index secrets;  /* by the value in base64 */
+    neap_index patterns; /* by text */
     size_t issued;
     pattern *buckets[BUCKETS];
 };
@@ -48,13 +48,13 @@ static pattern **bucket_of(cli_redactor *r, const char *text)
 
 static pattern *add_pattern(cli_redactor *r, const char *text, secret *s, bool base64)
 {
-    pattern *p = cli_index_get(&r->patterns, text);
+    pattern *p = neap_index_get(&r->patterns, text);
     if (p || strlen(text) < MIN_LENGTH)
         return p;
     p = NEAP_NEW(r->arena, pattern, 1);
     *p = (pattern){neap_arena_strdup(r->arena, text), strlen(text), s, base64, *bucket_of(r, text)};
     *bucket_of(r, text) = p;
-    cli_index_put(&r->patterns, text, p, r->arena);
+    neap_index_put(&r->patterns, text, p, r->arena);
     return p;
 }
 
@@ -86,11 +86,11 @@ static void add_spellings(cli_redactor *r, const char *text, secret *s)
 
 static secret *add_secret(cli_redactor *r, const char *base64)
 {
-    secret *s = cli_index_get(&r->secrets, base64);
+    secret *s = neap_index_get(&r->secrets, base64);
     if (s)
         return s;
     s = NEAP_NEW(r->arena, secret, 1);
-    cli_index_put(&r->secrets, base64, s, r->arena);
+    neap_index_put(&r->secrets, base64, s, r->arena);
     neap_buf raw = NEAP_BUF_INIT;
     neap_error ignored = NEAP_ERROR_INIT;
     bool decoded = neap_base64_decode(&raw, base64, strlen(base64), &ignored) == NEAP_OK;
@@ -146,29 +146,29 @@ static void expose_names(cli_redactor *r, const cJSON *object)
         expose(r, neap_json_str(object, names[i]));
 }
 
-static void visit_objects(cli_redactor *r, const cli_world *world,
+static void visit_objects(cli_redactor *r, const neap_preview *preview,
                           void (*visit)(cli_redactor *, const cJSON *))
 {
-    for (size_t i = 0; i < world->inputs->count; i++)
-        visit(r, world->inputs->items[i].object);
-    for (size_t i = 0; i < world->job_count; i++)
-        NEAP_JSON_EACH (object, world->jobs[i].plan ? world->jobs[i].plan->desired : NULL)
+    for (size_t i = 0; i < preview->inputs->count; i++)
+        visit(r, preview->inputs->items[i].object);
+    for (size_t i = 0; i < preview->job_count; i++)
+        NEAP_JSON_EACH (object, preview->jobs[i].plan ? preview->jobs[i].plan->desired : NULL)
             visit(r, object);
 }
 
-cli_redactor *cli_redactor_new(const cli_world *world, cli_redaction style, neap_arena *arena)
+cli_redactor *cli_redactor_new(const neap_preview *preview, cli_redaction style, neap_arena *arena)
 {
     cli_redactor *r = NEAP_NEW(arena, cli_redactor, 1);
     r->arena = arena;
     r->style = style;
-    visit_objects(r, world, learn_object);
-    for (size_t i = 0; i < world->job_count; i++)
-        NEAP_JSON_EACH (question, world->jobs[i].questions)
+    visit_objects(r, preview, learn_object);
+    for (size_t i = 0; i < preview->job_count; i++)
+        NEAP_JSON_EACH (question, preview->jobs[i].questions)
             learn_question(r, question);
 
-    visit_objects(r, world, expose_names);
-    for (size_t i = 0; i < world->workspace->policy_count; i++)
-        NEAP_JSON_EACH (file, world->workspace->policies[i]->files)
+    visit_objects(r, preview, expose_names);
+    for (size_t i = 0; i < preview->workspace->policy_count; i++)
+        NEAP_JSON_EACH (file, preview->workspace->policies[i]->files)
             expose(r, file->valuestring);
     return r;
 }

@@ -12,12 +12,12 @@ typedef enum {
 typedef struct cli_redactor cli_redactor;
 
 /**
- * Knows the values of the Secrets that a world's passes saw or wanted, and the credentials in their probes.
+ * Knows the values of the Secrets that a preview's passes saw or wanted, and the credentials in their probes.
  * It finds each as it is, in base64, and escaped for JSON or a URL. Outside Secrets it leaves alone what
  * would match by chance, or is no secret: values under 6 bytes, and those in an object's name or a policy's
  * text.
  */
-cli_redactor *cli_redactor_new(const cli_world *world, cli_redaction style, neap_arena *arena);
+cli_redactor *cli_redactor_new(const neap_preview *preview, cli_redaction style, neap_arena *arena);
 
 /** From now on replaces `from` too. False if that changes nothing. */
 bool cli_redactor_map(cli_redactor *redactor, const char *from, const char *to);

@@ -1,7 +1,5 @@
 #include "replay.h"
 
-#include "cli/output/print.h"
-
 #include <neap/format.h>
 #include <neap/text.h>
 
@@ -103,20 +101,20 @@ static bool learn_child(cli_redactor *redactor, const cJSON *real, const cJSON *
     return learn_value(redactor, real, replayed, arena) || learnt;
 }
 
-bool cli_rehearsal_learn(cli_redactor *redactor, const cli_job *real, const cli_job *replayed,
-                         neap_arena *arena)
+bool preview_replay_learn(cli_redactor *redactor, const preview_job *real, const preview_job *replayed,
+                          neap_arena *arena)
 {
     if (!real->plan || !replayed || !replayed->plan)
         return false;
-    cli_index by_name = {0};
+    neap_index by_name = {0};
     NEAP_JSON_EACH (object, replayed->plan->desired)
-        cli_index_put(&by_name, cli_object_label(arena, object), object, arena);
+        neap_index_put(&by_name, preview_object_label(arena, object), object, arena);
 
     bool learnt = false,
          aligned = neap_json_count(real->plan->desired) == neap_json_count(replayed->plan->desired);
     const cJSON *beside = aligned ? neap_json_first(replayed->plan->desired) : NULL;
     NEAP_JSON_EACH (object, real->plan->desired) {
-        const cJSON *other = cli_index_get(&by_name, cli_object_label(arena, object));
+        const cJSON *other = neap_index_get(&by_name, preview_object_label(arena, object));
         if (!other && neap_json_is(beside, "/kind", neap_json_str(object, "/kind")))
             other = beside; /* its name is derived too */
         learnt |= other && learn_child(redactor, object, other, arena);
@@ -127,7 +125,7 @@ bool cli_rehearsal_learn(cli_redactor *redactor, const cli_job *real, const cli_
 }
 
 /* What a plan decides, each as a phrase, in order. */
-static cJSON *decisions_of(const cli_job *job, neap_arena *arena)
+static cJSON *decisions_of(const preview_job *job, neap_arena *arena)
 {
     cJSON *decisions = neap_json_array(arena);
     if (!job || !job->plan) {
@@ -163,12 +161,13 @@ static void add_missing(cJSON *doubts, const char *start, const cJSON *these, co
                                                                              decision->valuestring)));
 }
 
-void cli_rehearsal_judge(cJSON *doubts, const cli_job *real, const cli_job *replayed, neap_arena *arena)
+void preview_replay_judge(cJSON *doubts, const preview_job *real, const preview_job *replayed,
+                          neap_arena *arena)
 {
     const cJSON *right = decisions_of(real, arena), *given = decisions_of(replayed, arena);
     if (neap_json_equal(right, given))
         return;
-    const char *parent = cli_object_label(arena, real->parent.object);
+    const char *parent = preview_object_label(arena, real->parent.object);
     size_t before = neap_json_count(doubts);
     add_missing(doubts, neap_arena_printf(arena, "%s: only the live plan has", parent), right, given, arena);
     add_missing(doubts, neap_arena_printf(arena, "%s: only a replay has", parent), given, right, arena);

@@ -8,10 +8,11 @@
  * Where the children that the two plans want differ, a policy has derived something from a secret: a hash, a
  * URL. Teaches the redactor to replace it by what the stand-in gives. False if there was nothing to learn.
  */
-bool cli_rehearsal_learn(cli_redactor *redactor, const cli_job *real, const cli_job *replayed,
-                         neap_arena *arena);
+bool preview_replay_learn(cli_redactor *redactor, const preview_job *real, const preview_job *replayed,
+                          neap_arena *arena);
 
 /** Adds a sentence to `doubts` for each way in which the replayed plan is wrong. `replayed` may be NULL. */
-void cli_rehearsal_judge(cJSON *doubts, const cli_job *real, const cli_job *replayed, neap_arena *arena);
+void preview_replay_judge(cJSON *doubts, const preview_job *real, const preview_job *replayed,
+                          neap_arena *arena);
 
 #endif

@@ -8,7 +8,7 @@
 typedef struct reporter {
     neap_arena *arena;
     cli_redactor *redactor;
-    cli_index checks;
+    neap_index checks;
     cJSON *summary;
 } reporter;
 
@@ -53,11 +53,11 @@ static void add_check(const reporter *r, cJSON *entry, const cJSON *check)
     count(r, r->summary, rejected ? "rejected" : "accepted", 1);
 }
 
-static cJSON *report_step(const reporter *r, const cli_job *job, const neap_step *step)
+static cJSON *report_step(const reporter *r, const preview_job *job, const neap_step *step)
 {
     neap_arena scratch = NEAP_ARENA_INIT;
     cJSON *entry = neap_json_object(r->arena), *before = NULL, *after = NULL;
-    const cJSON *check = cli_index_get(&r->checks, cli_step_key(&scratch, job, step));
+    const cJSON *check = neap_index_get(&r->checks, preview_step_key(&scratch, job, step));
     neap_step_sides(&before, &after, step, &scratch);
 
     neap_json_set_str(r->arena, entry, "verb", neap_verb_name(step->verb));
@@ -66,7 +66,8 @@ static cJSON *report_step(const reporter *r, const cli_job *job, const neap_step
     set_text(r, entry, "reason", step->reason);
     set_text(r, entry, "held", step->held);
     set_bool(r, entry, "disruptive", neap_step_destroys(step));
-    neap_json_set_int(r->arena, entry, "workloadPods", cli_impact_workload_pods(step, before, after, check));
+    neap_json_set_int(r->arena, entry, "workloadPods",
+                      preview_impact_workload_pods(step, before, after, check));
     add_check(r, entry, check);
     set_tree(r, entry, "before", before);
     set_tree(r, entry, "after", after);
@@ -89,10 +90,10 @@ static cJSON *report_component(const reporter *r, const neap_component_state *co
     return entry;
 }
 
-static void add_plan(const reporter *r, cJSON *entry, const cli_job *job)
+static void add_plan(const reporter *r, cJSON *entry, const preview_job *job)
 {
     const neap_plan *plan = job->plan;
-    cli_impact impact = cli_impact_of(plan, r->arena);
+    preview_impact impact = preview_impact_of(plan, r->arena);
     int64_t restarts = (int64_t)neap_json_count(impact.restarted);
     for (const neap_step *step = plan->steps; step; step = step->next) {
         const cJSON *added = neap_json_push(neap_json_get(entry, "steps"), report_step(r, job, step));
@@ -117,7 +118,7 @@ static void add_plan(const reporter *r, cJSON *entry, const cli_job *job)
     count(r, r->summary, "objectsDeleted", impact.deleted);
 }
 
-static cJSON *report_parent(const reporter *r, const cli_job *job)
+static cJSON *report_parent(const reporter *r, const preview_job *job)
 {
     static const char *const flags[] = {"changed", "ready", "paused", "deleting"};
     static const char *const lists[] = {"steps", "components", "restarts", "events", "logs"};
@@ -138,23 +139,23 @@ static cJSON *report_parent(const reporter *r, const cli_job *job)
     return entry;
 }
 
-cJSON *cli_report_make(const cli_world *world, const cJSON *checks)
+cJSON *preview_report_make(const neap_preview *preview, const cJSON *checks)
 {
     static const char *const counts[] = {"parents", "changed", "failed",   "podsRestarted", "objectsDeleted",
                                          "steps",   "held",    "accepted", "rejected"};
-    neap_arena *arena = world->workspace->arena;
-    reporter r = {arena, cli_redactor_new(world, CLI_REDACT_MASKS, arena),
+    neap_arena *arena = preview->workspace->arena;
+    reporter r = {arena, cli_redactor_new(preview, CLI_REDACT_MASKS, arena),
                   .summary = neap_json_object(arena)};
     NEAP_JSON_EACH (check, checks)
-        cli_index_put(&r.checks, check->string, check, arena);
+        neap_index_put(&r.checks, check->string, check, arena);
     for (size_t i = 0; i < NEAP_COUNT(counts); i++)
         count(&r, r.summary, counts[i], 0);
     neap_json_ensure(arena, r.summary, "/verbs");
 
     cJSON *report = neap_json_object(arena);
     cJSON *parents = neap_json_set(arena, report, "parents", neap_json_array(arena));
-    for (size_t i = 0; i < world->job_count; i++)
-        neap_json_push(parents, report_parent(&r, &world->jobs[i]));
+    for (size_t i = 0; i < preview->job_count; i++)
+        neap_json_push(parents, report_parent(&r, &preview->jobs[i]));
     neap_json_set(arena, report, "summary", r.summary);
     return report;
 }

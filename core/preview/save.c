@@ -1,12 +1,11 @@
 /*
  * Secrets' values are replaced by stand-ins, which changes whatever a policy derives from them: a copy's
- * hash, a checksum in a Pod template, a probe's headers. So the snapshot is rehearsed. Each rehearsal shows
- * what the derived values become, and the next one stores those. What still differs after that is listed in
- * `doubts`.
+ * hash, a checksum in a Pod template, a probe's headers. So the snapshot is replayed before it is saved. Each
+ * replay shows what the derived values become, and the next one stores those. What still differs after that
+ * is listed in `doubts`.
  */
 #include "save.h"
 
-#include "cli/output/print.h"
 #include "replay.h"
 #include "snapshot.h"
 
@@ -22,25 +21,25 @@
 #include <unistd.h>
 
 enum {
-    MAX_REHEARSALS = 5
+    MAX_REPLAYS = 5
 };
 
-typedef struct rehearsal {
-    const cli_world *real;
+typedef struct replay {
+    const neap_preview *real;
     cli_redactor *redactor;
     neap_arena arena;
-    cli_workspace workspace;
-    cli_inputs inputs;
-    cli_world world;
-    cli_index real_jobs;
-    cli_index answered; /* the real questions whose answers have been given, by job and key */
+    preview_workspace workspace;
+    preview_inputs inputs;
+    neap_preview preview;
+    neap_index real_jobs;
+    neap_index answered; /* the real questions whose answers have been given, by job and key */
     cJSON *snapshot;
-} rehearsal;
+} replay;
 
-static const char *job_key(neap_arena *arena, const cli_job *job)
+static const char *job_key(neap_arena *arena, const preview_job *job)
 {
     return neap_arena_printf(arena, "%s %s", job->policy->name,
-                             cli_key_of(arena, job->parent.kind, job->parent.object));
+                             preview_key_of(arena, job->parent.kind, job->parent.object));
 }
 
 static bool same_target(const cJSON *a, const cJSON *b)
@@ -53,7 +52,7 @@ static bool same_target(const cJSON *a, const cJSON *b)
 }
 
 /* The same question, or else the first one left that went to the same place with other credentials. */
-static const char *real_key(rehearsal *r, const cli_job *real, const char *key, const cJSON *question)
+static const char *real_key(replay *r, const preview_job *real, const char *key, const cJSON *question)
 {
     const char *job = job_key(&r->arena, real);
     bool exact = neap_json_get(real->questions, key) != NULL;
@@ -61,8 +60,8 @@ static const char *real_key(rehearsal *r, const cli_job *real, const char *key, 
         if (exact ? !neap_same(asked->string, key) : !same_target(asked, question))
             continue;
         const char *mark = neap_arena_printf(&r->arena, "%s %s", job, asked->string);
-        if (exact || !cli_index_get(&r->answered, mark)) {
-            cli_index_put(&r->answered, mark, asked, &r->arena);
+        if (exact || !neap_index_get(&r->answered, mark)) {
+            neap_index_put(&r->answered, mark, asked, &r->arena);
             return asked->string;
         }
     }
@@ -70,10 +69,10 @@ static const char *real_key(rehearsal *r, const cli_job *real, const char *key, 
 }
 
 /* A fetched object is among the snapshot's objects, so of a fetch only a failure is kept. */
-static const cJSON *recall(void *arg, const cli_job *job, const char *key, const cJSON *question)
+static const cJSON *recall(void *arg, const preview_job *job, const char *key, const cJSON *question)
 {
-    rehearsal *r = arg;
-    const cli_job *real = cli_index_get(&r->real_jobs, job_key(&r->arena, job));
+    replay *r = arg;
+    const preview_job *real = neap_index_get(&r->real_jobs, job_key(&r->arena, job));
     const char *asked = real ? real_key(r, real, key, question) : NULL;
     const cJSON *answer = asked ? neap_json_get(real->answers, asked) : NULL;
     if (!answer || (neap_json_get(question, "fetch") && !neap_json_get(answer, "error")))
@@ -81,7 +80,7 @@ static const cJSON *recall(void *arg, const cli_job *job, const char *key, const
     cJSON *copy = neap_json_copy(&r->arena, answer);
     cli_redact(r->redactor, copy);
     return neap_json_set(&r->arena, neap_json_get(r->snapshot, "answers"),
-                         cli_snapshot_answer_key(&r->arena, job->policy, job->parent.object, key), copy);
+                         preview_snapshot_answer_key(&r->arena, job->policy, job->parent.object, key), copy);
 }
 
 static void drop_foreign_managers(cJSON *object)
@@ -95,7 +94,7 @@ static void drop_foreign_managers(cJSON *object)
     }
 }
 
-static void add_kind(rehearsal *r, const neap_kind *kind)
+static void add_kind(replay *r, const neap_kind *kind)
 {
     cJSON *kinds = neap_json_get(r->snapshot, "kinds");
     if (!kind || kind->builtin)
@@ -103,10 +102,10 @@ static void add_kind(rehearsal *r, const neap_kind *kind)
     NEAP_JSON_EACH (known, kinds)
         if (neap_kinds_of(r->workspace.kinds, known) == kind)
             return;
-    neap_json_push(kinds, cli_snapshot_kind(kind, &r->arena));
+    neap_json_push(kinds, preview_snapshot_kind(kind, &r->arena));
 }
 
-static void add_policy(rehearsal *r, const neap_policy *policy)
+static void add_policy(replay *r, const neap_policy *policy)
 {
     const neap_kinds *kinds = r->workspace.kinds;
     neap_json_set_str(&r->arena, neap_json_get(r->snapshot, "policies"), policy->name, policy->revision);
@@ -117,49 +116,49 @@ static void add_policy(rehearsal *r, const neap_policy *policy)
         add_kind(r, neap_kinds_find(kinds, policy->reads[i].kind));
 }
 
-static void add_object(rehearsal *r, const cli_document *document)
+static void add_object(replay *r, const preview_document *document)
 {
     cJSON *object = neap_json_copy(&r->arena, document->object);
-    if (!cli_index_get(&r->real->fetches, cli_key_of(&r->arena, document->kind, object)))
+    if (!neap_index_get(&r->real->fetches, preview_key_of(&r->arena, document->kind, object)))
         drop_foreign_managers(object);
     cli_redact_object(r->redactor, object);
     add_kind(r, document->kind);
     neap_json_push(neap_json_get(r->snapshot, document->parent ? "parents" : "objects"), object);
-    cli_document copy = {neap_json_copy(&r->arena, object), document->kind, .parent = document->parent};
-    cli_inputs_put(&r->inputs, &copy, &r->arena);
+    preview_document copy = {neap_json_copy(&r->arena, object), document->kind, .parent = document->parent};
+    preview_inputs_put(&r->inputs, &copy, &r->arena);
 }
 
 /* Marks the parents' ids and namespaces, and each "KIND NAMESPACE" that a pass read from. */
-static void mark_relevant(cli_index *marks, cli_job *job, neap_arena *arena)
+static void mark_relevant(neap_index *marks, preview_job *job, neap_arena *arena)
 {
     const char *ns = neap_json_str(job->parent.object, "/metadata/namespace");
     char id[33];
     neap_parent_id(id, job->policy->name, job->parent.kind, ns ? ns : "",
                    neap_json_str(job->parent.object, "/metadata/name"));
-    cli_index_put(marks, id, job, arena);
-    cli_index_put(marks, ns ? ns : "", job, arena);
+    neap_index_put(marks, id, job, arena);
+    neap_index_put(marks, ns ? ns : "", job, arena);
     for (const neap_read *read = job->plan ? job->plan->reads : NULL; read; read = read->next)
-        cli_index_put(marks,
-                      neap_arena_printf(arena, "%s %s", read->source->kind->id, read->ns ? read->ns : ""),
-                      job, arena);
+        neap_index_put(marks,
+                       neap_arena_printf(arena, "%s %s", read->source->kind->id, read->ns ? read->ns : ""),
+                       job, arena);
 }
 
 /* Children are listed in every namespace. Those of other people's parents have no place in a snapshot. */
-static bool is_relevant(rehearsal *r, const cli_index *marks, const cli_document *document)
+static bool is_relevant(replay *r, const neap_index *marks, const preview_document *document)
 {
     const cJSON *metadata = neap_json_get(document->object, "metadata");
     const char *parent =
         neap_json_str(neap_json_get(neap_json_get(metadata, "labels"), NEAP_LABEL_PARENT), "");
     const char *ns = neap_json_str(metadata, "/namespace"), *kind = document->kind->id;
-    return !parent || !ns || cli_index_get(marks, parent) || cli_index_get(marks, ns) ||
-           cli_index_get(marks, neap_arena_printf(&r->arena, "%s %s", kind, ns)) ||
-           cli_index_get(marks, neap_arena_printf(&r->arena, "%s ", kind)) ||
-           cli_index_get(&r->real->fetches, cli_key_of(&r->arena, document->kind, document->object));
+    return !parent || !ns || neap_index_get(marks, parent) || neap_index_get(marks, ns) ||
+           neap_index_get(marks, neap_arena_printf(&r->arena, "%s %s", kind, ns)) ||
+           neap_index_get(marks, neap_arena_printf(&r->arena, "%s ", kind)) ||
+           neap_index_get(&r->real->fetches, preview_key_of(&r->arena, document->kind, document->object));
 }
 
-static void add_objects(rehearsal *r)
+static void add_objects(replay *r)
 {
-    cli_index marks = {0};
+    neap_index marks = {0};
     for (size_t i = 0; i < r->real->job_count; i++)
         mark_relevant(&marks, &r->real->jobs[i], &r->arena);
     for (size_t i = 0; i < r->real->inputs->count; i++)
@@ -167,12 +166,12 @@ static void add_objects(rehearsal *r)
             add_object(r, &r->real->inputs->items[i]);
 }
 
-static cJSON *new_snapshot(const cli_world *real, const cJSON *checks, neap_arena *arena)
+static cJSON *new_snapshot(const neap_preview *real, const cJSON *checks, neap_arena *arena)
 {
     cJSON *snapshot = neap_json_object(arena);
     neap_json_set_str(arena, snapshot, "apiVersion", "neap.dev/v1");
     neap_json_set_str(arena, snapshot, "kind", "Snapshot");
-    neap_json_set_int(arena, snapshot, "version", CLI_SNAPSHOT_VERSION);
+    neap_json_set_int(arena, snapshot, "version", PREVIEW_SNAPSHOT_VERSION);
     neap_json_set_str(arena, snapshot, "time", neap_time_format(real->now_ms, 3).text);
     neap_json_set_str(arena, snapshot, "seed", real->seed);
     neap_json_set(arena, snapshot, "doubts", neap_json_array(arena));
@@ -186,9 +185,9 @@ static cJSON *new_snapshot(const cli_world *real, const cJSON *checks, neap_aren
     return snapshot;
 }
 
-static void replay(rehearsal *r, const cJSON *checks)
+static void play(replay *r, const cJSON *checks)
 {
-    const cli_world *real = r->real;
+    const neap_preview *real = r->real;
     r->workspace = *real->workspace;
     r->workspace.arena = &r->arena;
     r->workspace.discover = NULL;
@@ -200,28 +199,29 @@ static void replay(rehearsal *r, const cJSON *checks)
         add_policy(r, r->workspace.policies[i]);
     add_objects(r);
     for (size_t i = 0; i < real->job_count; i++)
-        cli_index_put(&r->real_jobs, job_key(&r->arena, &real->jobs[i]), &real->jobs[i], &r->arena);
+        neap_index_put(&r->real_jobs, job_key(&r->arena, &real->jobs[i]), &real->jobs[i], &r->arena);
 
-    r->world = (cli_world){
+    r->preview = (neap_preview){
         &r->workspace,          &r->inputs,         .params = neap_json_get(r->snapshot, "params"),
         .now_ms = real->now_ms, .seed = real->seed, .recall = recall,
         .recall_arg = r};
-    cli_world_plan(&r->world);
+    preview_plan(&r->preview);
 }
 
-/* Fills the snapshot's doubts. True if another rehearsal would do better. */
-static bool review(rehearsal *r)
+/* Fills the snapshot's doubts. True if another replay would do better. */
+static bool review(replay *r)
 {
-    cli_index replayed_jobs = {0};
-    for (size_t i = 0; i < r->world.job_count; i++)
-        cli_index_put(&replayed_jobs, job_key(&r->arena, &r->world.jobs[i]), &r->world.jobs[i], &r->arena);
+    neap_index replayed_jobs = {0};
+    for (size_t i = 0; i < r->preview.job_count; i++)
+        neap_index_put(&replayed_jobs, job_key(&r->arena, &r->preview.jobs[i]), &r->preview.jobs[i],
+                       &r->arena);
     bool learnt = false;
     cJSON *doubts = neap_json_get(r->snapshot, "doubts");
     for (size_t i = 0; i < r->real->job_count; i++) {
-        const cli_job *real = &r->real->jobs[i];
-        const cli_job *replayed = cli_index_get(&replayed_jobs, job_key(&r->arena, real));
-        learnt |= cli_rehearsal_learn(r->redactor, real, replayed, &r->arena);
-        cli_rehearsal_judge(doubts, real, replayed, &r->arena);
+        const preview_job *real = &r->real->jobs[i];
+        const preview_job *replayed = neap_index_get(&replayed_jobs, job_key(&r->arena, real));
+        learnt |= preview_replay_learn(r->redactor, real, replayed, &r->arena);
+        preview_replay_judge(doubts, real, replayed, &r->arena);
     }
     return learnt;
 }
@@ -253,7 +253,7 @@ static int write_privately(const char *path, const neap_buf *text, neap_arena *a
     return written ? NEAP_OK : neap_fail(err, NEAP_ERROR, "cannot write %s: %s", path, strerror(errno));
 }
 
-static int write_snapshot(const char *path, rehearsal *r, neap_error *err)
+static int write_snapshot(const char *path, replay *r, neap_error *err)
 {
     neap_buf text = NEAP_BUF_INIT;
     if (neap_same(strrchr(path, '.'), ".json")) {
@@ -270,23 +270,23 @@ static int write_snapshot(const char *path, rehearsal *r, neap_error *err)
         rc = write_privately(path, &text, &r->arena, err);
     neap_buf_free(&text);
     if (rc == NEAP_OK)
-        cli_snapshot_warn(r->snapshot);
+        preview_snapshot_warn(&r->workspace, r->snapshot);
     return rc;
 }
 
-int cli_snapshot_save(const char *path, const cli_world *world, const cJSON *checks, neap_error *err)
+int preview_snapshot_save(const char *path, const neap_preview *preview, const cJSON *checks, neap_error *err)
 {
-    cli_redactor *redactor = cli_redactor_new(world, CLI_REDACT_STAND_INS, world->workspace->arena);
+    cli_redactor *redactor = cli_redactor_new(preview, CLI_REDACT_STAND_INS, preview->workspace->arena);
     int rc = NEAP_OK;
     bool again = true;
     for (int count = 1; again; count++) {
-        cli_progress("Rehearsing the snapshot");
-        rehearsal r = {world, redactor};
-        replay(&r, checks);
-        again = review(&r) && count < MAX_REHEARSALS;
+        preview->workspace->progress("Checking the snapshot");
+        replay r = {preview, redactor};
+        play(&r, checks);
+        again = review(&r) && count < MAX_REPLAYS;
         if (!again)
             rc = write_snapshot(path, &r, err);
-        cli_world_free(&r.world);
+        preview_free(&r.preview);
         neap_arena_release(&r.arena);
     }
     return rc;

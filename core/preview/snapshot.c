@@ -1,26 +1,29 @@
 #include "snapshot.h"
 
-#include "cli/output/print.h"
-
 #include <neap/text.h>
 
 #include <inttypes.h>
 #include <string.h>
 
-bool cli_is_snapshot(const cJSON *object)
+typedef struct source {
+    const cJSON *object;
+    const char *file;
+} source;
+
+bool preview_is_snapshot(const cJSON *object)
 {
     return neap_json_is(object, "/apiVersion", "neap.dev/v1") && neap_json_is(object, "/kind", "Snapshot");
 }
 
 /* `node` gives the line; if it is NULL, the snapshot does. */
-static int invalid(const cli_entry *entry, const cJSON *node, const char *what, const char *expected,
+static int invalid(const source *entry, const cJSON *node, const char *what, const char *expected,
                    neap_error *err)
 {
     return neap_fail(err, NEAP_EINVALID, "%s:%d: snapshot: %s must be %s", entry->file,
                      (node ? node : entry->object)->valueint, what, expected);
 }
 
-static int check_collection(const cli_entry *entry, const char *key, bool list, bool of_text, neap_error *err)
+static int check_collection(const source *entry, const char *key, bool list, bool of_text, neap_error *err)
 {
     const cJSON *field = neap_json_get(entry->object, key);
     const char *expected = list ? (of_text ? "a list of strings" : "a list of objects")
@@ -33,7 +36,7 @@ static int check_collection(const cli_entry *entry, const char *key, bool list, 
     return NEAP_OK;
 }
 
-static int check_shape(const cli_entry *entry, neap_error *err)
+static int check_shape(const source *entry, neap_error *err)
 {
     static const struct {
         const char *key;
@@ -48,9 +51,9 @@ static int check_shape(const cli_entry *entry, neap_error *err)
     int64_t version = neap_json_int(snapshot, "/version", 0), epoch_ms = 0;
     if (version < 1)
         return invalid(entry, neap_json_get(snapshot, "version"), "version", "a positive integer", err);
-    if (version > CLI_SNAPSHOT_VERSION)
+    if (version > PREVIEW_SNAPSHOT_VERSION)
         return neap_fail(err, NEAP_EINVALID, "%s:%d: snapshot: version %" PRId64 " needs a newer neap",
-                         entry->file, cli_line_of(snapshot, "/version"), version);
+                         entry->file, neap_json_get(snapshot, "version")->valueint, version);
     if (!time || !neap_time_parse(&epoch_ms, time))
         return invalid(entry, neap_json_get(snapshot, "time"), "time", "an RFC 3339 time", err);
     if (!neap_json_str(snapshot, "/seed"))
@@ -61,20 +64,20 @@ static int check_shape(const cli_entry *entry, neap_error *err)
     return NEAP_OK;
 }
 
-const char *cli_snapshot_answer_key(neap_arena *arena, const neap_policy *policy, const cJSON *parent,
-                                    const char *key)
+const char *preview_snapshot_answer_key(neap_arena *arena, const neap_policy *policy, const cJSON *parent,
+                                        const char *key)
 {
-    return neap_arena_printf(arena, "%s %s %.16s", policy->name, cli_object_label(arena, parent),
+    return neap_arena_printf(arena, "%s %s %.16s", policy->name, preview_object_label(arena, parent),
                              neap_digest_of(key, strlen(key)).hex);
 }
 
-void cli_snapshot_warn(const cJSON *snapshot)
+void preview_snapshot_warn(const preview_workspace *workspace, const cJSON *snapshot)
 {
     NEAP_JSON_EACH (doubt, neap_json_get(snapshot, "doubts"))
-        cli_warn("without Secrets' values the snapshot cannot vouch for %s", doubt->valuestring);
+        workspace->warn("without Secrets' values the snapshot cannot vouch for %s", doubt->valuestring);
 }
 
-cJSON *cli_snapshot_kind(const neap_kind *kind, neap_arena *arena)
+cJSON *preview_snapshot_kind(const neap_kind *kind, neap_arena *arena)
 {
     cJSON *description = neap_json_object(arena);
     neap_json_set_str(arena, description, "apiVersion", kind->api_version);
@@ -86,7 +89,7 @@ cJSON *cli_snapshot_kind(const neap_kind *kind, neap_arena *arena)
     return description;
 }
 
-static int load_kinds(cli_workspace *workspace, const cli_entry *entry, neap_error *err)
+static int load_kinds(preview_workspace *workspace, const source *entry, neap_error *err)
 {
     NEAP_JSON_EACH (description, neap_json_get(entry->object, "kinds")) {
         neap_kind kind = {
@@ -106,7 +109,7 @@ static int load_kinds(cli_workspace *workspace, const cli_entry *entry, neap_err
 }
 
 /* A server has admitted these objects, and stand-ins for secrets might not pass their schemas. */
-static int load_objects(cli_inputs *inputs, const cli_workspace *workspace, const cli_entry *entry,
+static int load_objects(preview_inputs *inputs, const preview_workspace *workspace, const source *entry,
                         bool parents, neap_error *err)
 {
     NEAP_JSON_EACH (object, neap_json_get(entry->object, parents ? "parents" : "objects")) {
@@ -115,14 +118,16 @@ static int load_objects(cli_inputs *inputs, const cli_workspace *workspace, cons
             return invalid(entry, object, "an object", "of a built-in kind or one of `kinds`", err);
         if (neap_kind_check_metadata(kind, object, err) < 0)
             return neap_wrap(err, "%s:%d: snapshot", entry->file, object->valueint);
-        cli_document document = {neap_json_copy(workspace->arena, object), kind, .parent = parents};
-        cli_inputs_put(inputs, &document, workspace->arena);
+        preview_document document = {neap_json_copy(workspace->arena, object), kind, .parent = parents};
+        preview_inputs_put(inputs, &document, workspace->arena);
     }
     return NEAP_OK;
 }
 
-int cli_snapshot_load(cli_inputs *inputs, cli_workspace *workspace, const cli_entry *entry, neap_error *err)
+int preview_snapshot_load(preview_inputs *inputs, preview_workspace *workspace, const cJSON *snapshot,
+                          const char *file, neap_error *err)
 {
+    const source *entry = &(source){snapshot, file};
     if (inputs->snapshot)
         return neap_fail(err, NEAP_EINVALID, "%s:%d: only one snapshot can be given", entry->file,
                          entry->object->valueint);

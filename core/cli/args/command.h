@@ -43,13 +43,6 @@ typedef struct cli_command {
     int (*run)(const cli_args *args, neap_error *err);
 } cli_command;
 
-/** Ended by NULL, in the order that help lists them. Hidden ones come last. */
-extern const cli_command *const cli_commands[];
-
-extern const cli_command cli_plan_command, cli_render_command, cli_simulate_command, cli_run_command,
-    cli_manifests_command, cli_status_command, cli_check_command, cli_new_command, cli_completion_command,
-    cli_man_command;
-
 /* Flags that several commands take. */
 extern const cli_flag cli_flag_filename;    /* -f */
 extern const cli_flag cli_flag_namespace;   /* -n */
@@ -75,6 +68,7 @@ typedef struct cli_setting {
 
 struct cli_args {
     const cli_command *command;
+    const cli_command *const *commands; /* all of them, ended by NULL; hidden ones come last */
     cli_strings operands;
     cli_setting *settings; /* in the order given */
     neap_arena *arena;     /* lives until the command has returned */

@@ -81,13 +81,13 @@ static void print_flag(const cli_flag *flag)
     print_wrapped(flag->help, FLAG_COLUMN);
 }
 
-void cli_help_program(void)
+void cli_help_program(const cli_command *const *commands)
 {
     cli_line(CLI_PLAIN, "neap: %s", cli_program.summary);
     print_heading("Usage:");
     cli_line(CLI_PLAIN, "  neap %s", cli_program.usage);
     print_heading("Commands:");
-    for (const cli_command *const *command = cli_commands; *command; command++)
+    for (const cli_command *const *command = commands; *command; command++)
         if (!(*command)->hidden)
             cli_line(CLI_PLAIN, "  %-12s%s", (*command)->name, (*command)->summary);
     cli_end();

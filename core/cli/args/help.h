@@ -7,7 +7,7 @@
 /** The program as a whole: it has a summary, a usage, a description and examples. */
 extern const cli_command cli_program;
 
-void cli_help_program(void);
+void cli_help_program(const cli_command *const *commands);
 void cli_help_command(const cli_command *command, neap_arena *arena);
 
 /** What stands for a flag's value: its choices or its placeholder. NULL for a switch. */

@@ -1,4 +1,6 @@
+#include "cli/input/live.h"
 #include "cli/output/print.h"
+#include "cli/output/report_text.h"
 #include "preview/report.h"
 
 static void print_names(const char *heading, const char *const *names, size_t count)
@@ -44,7 +46,7 @@ static int check_defaults(const cJSON *schema, const char *path, neap_arena *are
     return items ? check_defaults(items, neap_arena_printf(arena, "%s[*]", path), arena, err) : NEAP_OK;
 }
 
-static int check_policy(const cli_workspace *workspace, const neap_policy *policy, neap_error *err)
+static int check_policy(const preview_workspace *workspace, const neap_policy *policy, neap_error *err)
 {
     const cJSON *spec = neap_json_at(policy->crd, "/spec/versions/0/schema/openAPIV3Schema/properties/spec");
     if (check_defaults(spec, "spec", workspace->arena, err) < 0)
@@ -54,24 +56,25 @@ static int check_policy(const cli_workspace *workspace, const neap_policy *polic
 }
 
 /* A valid parent may still make the policy fail, or return an object that is not valid. */
-static int try_parents(cli_workspace *workspace, cli_inputs *inputs)
+static int try_parents(preview_workspace *workspace, preview_inputs *inputs)
 {
-    cli_world world = {workspace,
-                       inputs,
-                       .params = workspace->params,
-                       .now_ms = cli_wall_clock(),
-                       .seed = "",
-                       .offline = !workspace->discover};
-    cli_world_plan(&world);
-    const cJSON *report = cli_report_make(&world, NULL);
-    cli_report_complain(report, &world);
-    cli_world_free(&world);
+    neap_preview preview = {workspace,
+                            inputs,
+                            .params = workspace->params,
+                            .now_ms = preview_wall_clock(),
+                            .seed = "",
+                            .offline = !workspace->discover};
+    preview_plan(&preview);
+    const cJSON *report = preview_report_make(&preview, NULL);
+    cli_report_complain(report, &preview);
+    preview_free(&preview);
     return neap_json_int(report, "/summary/failed", 0) ? CLI_EXIT_ERROR : CLI_EXIT_OK;
 }
 
-static int check(cli_workspace *workspace, cli_cluster *cluster, const cli_args *args, neap_error *err)
+static int check(preview_workspace *workspace, preview_cluster *cluster, const cli_args *args,
+                 neap_error *err)
 {
-    cli_inputs inputs;
+    preview_inputs inputs;
     if (cli_learn_kinds(&inputs, workspace, cluster, args, err) < 0)
         return err->code;
     for (size_t i = 0; i < workspace->policy_count; i++)
@@ -82,7 +85,7 @@ static int check(cli_workspace *workspace, cli_cluster *cluster, const cli_args 
 
     for (size_t i = 0; i < workspace->policy_count; i++)
         describe(workspace->policies[i], args->arena);
-    size_t parents = cli_inputs_parents(&inputs);
+    size_t parents = preview_inputs_parents(&inputs);
     if (cli_value(args, "filename"))
         cli_line(CLI_PLAIN, "The input is valid: %zu object%s, of which %zu parent%s.", inputs.count,
                  cli_plural(inputs.count), parents, cli_plural(parents));
@@ -91,13 +94,13 @@ static int check(cli_workspace *workspace, cli_cluster *cluster, const cli_args 
 
 static int run(const cli_args *args, neap_error *err)
 {
-    cli_workspace workspace;
-    cli_cluster cluster = {0};
+    preview_workspace workspace;
+    preview_cluster cluster = {0};
     int rc = cli_workspace_load(&workspace, args, err);
     if (rc == NEAP_OK)
         rc = check(&workspace, &cluster, args, err);
-    cli_cluster_close(&cluster);
-    cli_workspace_free(&workspace);
+    preview_cluster_close(&cluster);
+    preview_workspace_free(&workspace);
     return rc;
 }
 

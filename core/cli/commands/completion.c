@@ -27,7 +27,7 @@ static bool takes_policies(const cli_command *command)
 
 static const char *operand_words(const cli_command *command, neap_arena *arena)
 {
-    if (command == &cli_completion_command)
+    if (neap_same(command->name, "completion"))
         return spaced(arena, command->usage);
     neap_buf words = NEAP_BUF_INIT;
     for (size_t i = 0; takes_policies(command) && neap_policy_shipped(i); i++)
@@ -72,8 +72,9 @@ static void bash_command(const cli_command *command, neap_arena *arena)
            operand_words(command, arena), takes_policies(command) ? "-f" : "''");
 }
 
-static void print_bash(neap_arena *arena)
+static void print_bash(const cli_args *args)
 {
+    neap_arena *arena = args->arena;
     puts("# shellcheck shell=bash\n"
          "_neap() {\n"
          "  local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} words='' paths=''\n"
@@ -83,10 +84,10 @@ static void print_bash(neap_arena *arena)
          "  [[ $word != = ]] || word=''\n"
          "  case $command in");
     printf("  help) words='help version");
-    for (const cli_command *const *command = cli_commands; is_listed(*command); command++)
+    for (const cli_command *const *command = args->commands; is_listed(*command); command++)
         printf(" %s", (*command)->name);
     puts("' ;;");
-    for (const cli_command *const *command = cli_commands; is_listed(*command); command++)
+    for (const cli_command *const *command = args->commands; is_listed(*command); command++)
         bash_command(*command, arena);
     puts("  esac\n"
          "  [[ -z $paths ]] || compopt -o filenames 2>/dev/null\n"
@@ -113,15 +114,16 @@ static void zsh_flag(const cli_flag *flag, neap_arena *arena)
         printf("      '*-%c%s[%s]%s' \\\n", flag->letter, flag->value ? "+" : "", help, value);
 }
 
-static void print_zsh(neap_arena *arena)
+static void print_zsh(const cli_args *args)
 {
+    neap_arena *arena = args->arena;
     puts("#compdef neap\n_neap() {\n  local -a subcommands=(");
-    for (const cli_command *const *command = cli_commands; is_listed(*command); command++)
+    for (const cli_command *const *command = args->commands; is_listed(*command); command++)
         printf("    '%s:%s'\n", (*command)->name, quotable(arena, (*command)->summary));
     puts("  )\n"
          "  if ((CURRENT == 2)); then\n    _describe command subcommands\n    return\n  fi\n"
          "  shift words\n  ((CURRENT--))\n  case $words[1] in");
-    for (const cli_command *const *command = cli_commands; is_listed(*command); command++) {
+    for (const cli_command *const *command = args->commands; is_listed(*command); command++) {
         printf("  %s)\n    _arguments \\\n", (*command)->name);
         for (const cli_flag **flag = cli_flags_of(*command, arena); *flag; flag++)
             zsh_flag(*flag, arena);
@@ -143,10 +145,11 @@ static void fish_flag(const char *start, const cli_flag *flag, neap_arena *arena
     putchar('\n');
 }
 
-static void print_fish(neap_arena *arena)
+static void print_fish(const cli_args *args)
 {
+    neap_arena *arena = args->arena;
     puts("complete -c neap -f");
-    for (const cli_command *const *command = cli_commands; is_listed(*command); command++) {
+    for (const cli_command *const *command = args->commands; is_listed(*command); command++) {
         const char *name = (*command)->name;
         const char *start =
             neap_arena_printf(arena, "complete -c neap -n '__fish_seen_subcommand_from %s'", name);
@@ -163,11 +166,11 @@ static int run(const cli_args *args, neap_error *err)
 {
     const char *shell = args->operands.items[0];
     if (neap_same(shell, "bash"))
-        print_bash(args->arena);
+        print_bash(args);
     else if (neap_same(shell, "zsh"))
-        print_zsh(args->arena);
+        print_zsh(args);
     else if (neap_same(shell, "fish"))
-        print_fish(args->arena);
+        print_fish(args);
     else
         return neap_fail(err, NEAP_EINVALID, "there are completions for bash, zsh and fish, not \"%s\"",
                          shell);

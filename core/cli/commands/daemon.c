@@ -1,6 +1,6 @@
 #include "daemon.h"
 
-#include "preview/workspace.h"
+#include "cli/input/workspace.h"
 
 #include <neap/catalog.h>
 #include <neap/client.h>
@@ -24,7 +24,7 @@ enum {
 
 typedef struct process {
     const cli_args *args;
-    cli_workspace workspace;
+    preview_workspace workspace;
     const char *selector; /* of parents, or NULL */
     const char *policy_selector;
     const char *home, *name; /* of the installation, and so of its Lease */
@@ -163,7 +163,7 @@ static int read_settings(process *self, neap_error *err)
 
 static void serve_policies(process *self)
 {
-    const cli_workspace *workspace = &self->workspace;
+    const preview_workspace *workspace = &self->workspace;
     if (workspace->policy_count == 0) {
         self->catalog = neap_catalog_new(&(neap_catalog_options){.controller = self->controller,
                                                                  .metrics = self->metrics,
@@ -266,6 +266,6 @@ int cli_daemon_run(const cli_args *args, neap_error *err)
     neap_transport_free(self.transport);
     neap_metrics_free(self.metrics);
     neap_loop_free(self.loop);
-    cli_workspace_free(&self.workspace);
+    preview_workspace_free(&self.workspace);
     return rc;
 }

@@ -65,13 +65,13 @@ static void put_command(const cli_command *command)
 
 static int run(const cli_args *args, neap_error *err)
 {
-    (void)args, (void)err;
+    (void)err;
     puts(".TH NEAP 1 \"\" \"neap " NEAP_VERSION "\" \"User Commands\"");
     put_line(".SH NAME\nneap \\- ", cli_program.summary, "");
     put_line(".SH SYNOPSIS\n.B neap\n", cli_program.usage, "");
     put_line(".SH DESCRIPTION\n", cli_program.description, "");
     puts(".SH COMMANDS");
-    for (const cli_command *const *command = cli_commands; *command; command++)
+    for (const cli_command *const *command = args->commands; *command; command++)
         if (!(*command)->hidden)
             put_command(*command);
     puts(".SH FLAGS OF EVERY COMMAND");

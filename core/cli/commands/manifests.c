@@ -1,5 +1,5 @@
+#include "cli/input/live.h"
 #include "cli/output/print.h"
-#include "preview/cluster.h"
 
 #include <neap/rbac.h>
 #include <neap/text.h>
@@ -13,7 +13,7 @@ enum {
 };
 
 typedef struct installation {
-    const cli_workspace *workspace;
+    const preview_workspace *workspace;
     neap_arena *arena;
     const char *ns; /* the one namespace served, or NULL */
     const char *account_ns, *account;
@@ -113,7 +113,7 @@ static int read_settings(installation *in, const cli_args *args, neap_error *err
     return check_name(in, "--service-account", in->account_ns, in->account, err);
 }
 
-static int print_manifests(const cli_workspace *workspace, const cli_args *args, neap_error *err)
+static int print_manifests(const preview_workspace *workspace, const cli_args *args, neap_error *err)
 {
     installation in = {workspace, args->arena, .objects = neap_json_array(args->arena)};
     if (read_settings(&in, args, err) < 0)
@@ -137,16 +137,16 @@ static int print_manifests(const cli_workspace *workspace, const cli_args *args,
 
 static int run(const cli_args *args, neap_error *err)
 {
-    cli_workspace workspace;
-    cli_cluster cluster = {0};
-    cli_inputs inputs;
+    preview_workspace workspace;
+    preview_cluster cluster = {0};
+    preview_inputs inputs;
     int rc = cli_workspace_load(&workspace, args, err);
     if (rc == NEAP_OK && (!cli_switch(args, "crds") || cli_switch(args, "rbac")))
         rc = cli_learn_kinds(&inputs, &workspace, &cluster, args, err);
     if (rc == NEAP_OK)
         rc = print_manifests(&workspace, args, err);
-    cli_cluster_close(&cluster);
-    cli_workspace_free(&workspace);
+    preview_cluster_close(&cluster);
+    preview_workspace_free(&workspace);
     return rc;
 }
 

@@ -1,4 +1,6 @@
+#include "cli/input/live.h"
 #include "cli/output/print.h"
+#include "cli/output/report_text.h"
 #include "preview/dry_run.h"
 #include "preview/report.h"
 #include "preview/save.h"
@@ -8,26 +10,26 @@
 
 typedef struct session {
     const cli_args *args;
-    cli_workspace workspace;
-    cli_cluster cluster;
-    cli_inputs inputs;
-    cli_world world;
+    preview_workspace workspace;
+    preview_cluster cluster;
+    preview_inputs inputs;
+    neap_preview preview;
     const cJSON *checks;
 } session;
 
 /* If the files hold parents, only those are planned. */
-static void lay_over(cli_inputs *live, const cli_inputs *files, neap_arena *arena)
+static void lay_over(preview_inputs *live, const preview_inputs *files, neap_arena *arena)
 {
-    bool replaced = cli_inputs_parents(files) > 0;
+    bool replaced = preview_inputs_parents(files) > 0;
     for (size_t i = 0; replaced && i < live->count; i++)
         live->items[i].parent = false;
     for (size_t i = 0; i < files->count; i++)
-        cli_inputs_put(live, &files->items[i], arena);
+        preview_inputs_put(live, &files->items[i], arena);
 }
 
 static int plan_live(session *s, neap_error *err)
 {
-    cli_inputs files;
+    preview_inputs files;
     if (cli_cluster_open(&s->cluster, s->args, err) < 0 ||
         cli_live_load(&s->inputs, &files, &s->workspace, &s->cluster, s->args, err) < 0)
         return err->code;
@@ -35,22 +37,23 @@ static int plan_live(session *s, neap_error *err)
 
     uint8_t noise[32];
     neap_random_bytes(noise, sizeof noise);
-    s->world.seed = neap_arena_strdup(s->args->arena, neap_digest_of(noise, sizeof noise).hex);
-    s->world.cluster = &s->cluster;
-    s->world.now_ms = cli_wall_clock();
-    cli_world_plan(&s->world);
+    s->preview.seed = neap_arena_strdup(s->args->arena, neap_digest_of(noise, sizeof noise).hex);
+    s->preview.cluster = &s->cluster;
+    s->preview.now_ms = preview_wall_clock();
+    preview_plan(&s->preview);
 
-    s->checks = cli_switch(s->args, "no-dry-run") ? neap_json_object(s->args->arena) : cli_dry_run(&s->world);
+    s->checks =
+        cli_switch(s->args, "no-dry-run") ? neap_json_object(s->args->arena) : preview_dry_run(&s->preview);
     const char *path = cli_value(s->args, "save");
-    return path ? cli_snapshot_save(path, &s->world, s->checks, err) : NEAP_OK;
+    return path ? preview_snapshot_save(path, &s->preview, s->checks, err) : NEAP_OK;
 }
 
-static const cJSON *recall(void *arg, const cli_job *job, const char *key, const cJSON *question)
+static const cJSON *recall(void *arg, const preview_job *job, const char *key, const cJSON *question)
 {
     (void)question;
     const session *s = arg;
     return neap_json_get(neap_json_get(s->inputs.snapshot, "answers"),
-                         cli_snapshot_answer_key(s->args->arena, job->policy, job->parent.object, key));
+                         preview_snapshot_answer_key(s->args->arena, job->policy, job->parent.object, key));
 }
 
 /* The server's verdicts hold only for the steps that it was shown. */
@@ -79,29 +82,29 @@ static int plan_offline(session *s, neap_error *err)
     if (cli_inputs_load(&s->inputs, &s->workspace, s->args, err) < 0)
         return err->code;
     const cJSON *snapshot = s->inputs.snapshot;
-    s->world.now_ms = cli_wall_clock();
-    s->world.seed = snapshot ? neap_json_str(snapshot, "/seed") : "";
-    s->world.offline = !snapshot;
+    s->preview.now_ms = preview_wall_clock();
+    s->preview.seed = snapshot ? neap_json_str(snapshot, "/seed") : "";
+    s->preview.offline = !snapshot;
     if (snapshot) {
-        neap_time_parse(&s->world.now_ms, neap_json_str(snapshot, "/time"));
-        s->world.recall = recall;
-        s->world.recall_arg = s;
+        neap_time_parse(&s->preview.now_ms, neap_json_str(snapshot, "/time"));
+        s->preview.recall = recall;
+        s->preview.recall_arg = s;
         s->checks = replays_unchanged(s) ? neap_json_get(snapshot, "checks") : NULL;
-        cli_snapshot_warn(snapshot);
+        preview_snapshot_warn(&s->workspace, snapshot);
     }
-    cli_world_plan(&s->world);
+    preview_plan(&s->preview);
     return NEAP_OK;
 }
 
 static int present(const session *s)
 {
-    const cJSON *report = cli_report_make(&s->world, s->checks);
+    const cJSON *report = preview_report_make(&s->preview, s->checks);
     if (cli_wants_json(s->args))
         cli_print_json(report);
     else
         cli_report_print(report, cli_switch(s->args, "brief"), s->args->arena);
 
-    cli_report_complain(report, &s->world);
+    cli_report_complain(report, &s->preview);
     if (neap_json_int(report, "/summary/failed", 0) || neap_json_int(report, "/summary/rejected", 0))
         return CLI_EXIT_ERROR;
     bool differs = neap_json_int(report, "/summary/changed", 0) > 0;
@@ -112,14 +115,14 @@ static int run(const cli_args *args, neap_error *err)
 {
     session s = {args};
     int rc = cli_workspace_load(&s.workspace, args, err);
-    s.world = (cli_world){&s.workspace, &s.inputs, .params = s.workspace.params};
+    s.preview = (neap_preview){&s.workspace, &s.inputs, .params = s.workspace.params};
     if (rc == NEAP_OK)
         rc = cli_switch(args, "live") ? plan_live(&s, err) : plan_offline(&s, err);
     if (rc == NEAP_OK)
         rc = present(&s);
-    cli_world_free(&s.world);
-    cli_cluster_close(&s.cluster);
-    cli_workspace_free(&s.workspace);
+    preview_free(&s.preview);
+    preview_cluster_close(&s.cluster);
+    preview_workspace_free(&s.workspace);
     return rc;
 }
 

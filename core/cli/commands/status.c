@@ -1,4 +1,5 @@
 #include "cli/input/files.h"
+#include "cli/input/live.h"
 #include "cli/input/resolve.h"
 #include "cli/output/print.h"
 #include "cli/output/status_report.h"
@@ -19,7 +20,7 @@ static int read_files(cJSON *objects, const cli_args *args, neap_error *err)
     return entries ? NEAP_OK : neap_fail(err, NEAP_EINVALID, "no object in %s", cli_value(args, "filename"));
 }
 
-static int read_one(cJSON *objects, const cli_cluster *cluster, const neap_kind *kind, const char *name,
+static int read_one(cJSON *objects, const preview_cluster *cluster, const neap_kind *kind, const char *name,
                     neap_arena *arena, neap_error *err)
 {
     neap_buf path = NEAP_BUF_INIT;
@@ -34,12 +35,12 @@ static int read_one(cJSON *objects, const cli_cluster *cluster, const neap_kind 
     return rc;
 }
 
-static int read_all(cJSON *objects, const cli_cluster *cluster, const neap_kind *kind, const cli_args *args,
-                    neap_error *err)
+static int read_all(cJSON *objects, const preview_cluster *cluster, const neap_kind *kind,
+                    const cli_args *args, neap_error *err)
 {
-    cli_inputs found = {0};
+    preview_inputs found = {0};
     const char *ns = cli_switch(args, "all-namespaces") ? NULL : cluster->ns;
-    int rc = cli_cluster_list(&found, cluster, kind, ns, cli_value(args, "selector"), args->arena, err);
+    int rc = preview_cluster_list(&found, cluster, kind, ns, cli_value(args, "selector"), args->arena, err);
     for (size_t i = 0; i < found.count; i++)
         neap_json_push(objects, found.items[i].object);
     if (rc == NEAP_OK && found.count == 0)
@@ -63,14 +64,14 @@ static int parse_target(const char **kind, const char **name, const cli_args *ar
     return NEAP_OK;
 }
 
-static int read_cluster(cJSON *objects, bool *listing, cli_workspace *workspace, const cli_args *args,
+static int read_cluster(cJSON *objects, bool *listing, preview_workspace *workspace, const cli_args *args,
                         neap_error *err)
 {
     const char *word = NULL, *name = NULL;
     if (parse_target(&word, &name, args, err) < 0)
         return err->code;
     *listing = !name;
-    cli_cluster cluster;
+    preview_cluster cluster;
     const neap_kind *kind = NULL;
     int rc = cli_cluster_open(&cluster, args, err);
     if (rc == NEAP_OK)
@@ -78,31 +79,32 @@ static int read_cluster(cJSON *objects, bool *listing, cli_workspace *workspace,
     if (rc == NEAP_OK)
         rc = name ? read_one(objects, &cluster, kind, name, args->arena, err)
                   : read_all(objects, &cluster, kind, args, err);
-    cli_cluster_close(&cluster);
+    preview_cluster_close(&cluster);
     return rc;
 }
 
-static void present(const cJSON *objects, bool listing, const cli_workspace *workspace, const cli_args *args)
+static void present(const cJSON *objects, bool listing, const preview_workspace *workspace,
+                    const cli_args *args)
 {
     neap_arena *arena = args->arena;
     cJSON *list = neap_json_object(arena),
           *items = neap_json_set(arena, list, "items", neap_json_array(arena));
     NEAP_JSON_EACH (object, objects)
-        neap_json_push(items, cli_standing_of(object, workspace->health, cli_wall_clock(), arena));
+        neap_json_push(items, cli_status_report(object, workspace->health, preview_wall_clock(), arena));
     if (cli_wants_json(args)) {
         cli_print_json(listing || neap_json_count(items) != 1 ? list : items->child);
         return;
     }
-    NEAP_JSON_EACH (standing, items) {
-        cli_standing_print(standing, arena);
-        if (standing->next && neap_json_first(neap_json_get(standing, "policies")))
+    NEAP_JSON_EACH (report, items) {
+        cli_status_print(report, arena);
+        if (report->next && neap_json_first(neap_json_get(report, "policies")))
             cli_end();
     }
 }
 
 static int run(const cli_args *args, neap_error *err)
 {
-    cli_workspace workspace;
+    preview_workspace workspace;
     cJSON *objects = neap_json_array(args->arena);
     bool listing = false;
     int rc = cli_workspace_init(&workspace, args, err);
@@ -111,7 +113,7 @@ static int run(const cli_args *args, neap_error *err)
                                          : read_cluster(objects, &listing, &workspace, args, err);
     if (rc == NEAP_OK)
         present(objects, listing, &workspace, args);
-    cli_workspace_free(&workspace);
+    preview_workspace_free(&workspace);
     return rc;
 }
 

@@ -1,31 +1,29 @@
 #include "admit.h"
 
-#include "cli/output/print.h"
 #include "files.h"
 
-#include <neap/format.h>
 #include <neap/text.h>
 
 #include <stdlib.h>
 #include <string.h>
 
-static int fail_at(const cli_document *document, int line, neap_arena *arena, neap_error *err)
+static int fail_at(const preview_document *document, int line, neap_arena *arena, neap_error *err)
 {
     return neap_wrap(err, "%s:%d: %s", document->file, line ? line : document->line,
-                     cli_object_label(arena, document->object));
+                     preview_object_label(arena, document->object));
 }
 
-static int find_kind(cli_document *document, cli_workspace *workspace, neap_error *err)
+static int find_kind(preview_document *document, preview_workspace *workspace, neap_error *err)
 {
     const cJSON *object = document->object;
     const char *id = neap_arena_printf(workspace->arena, "%s/%s", neap_json_str(object, "/apiVersion"),
                                        neap_json_str(object, "/kind"));
-    if (cli_workspace_kind(&document->kind, workspace, id, err) < 0)
+    if (preview_workspace_kind(&document->kind, workspace, id, err) < 0)
         return neap_wrap(err, "%s:%d", document->file, cli_line_of(object, "/kind"));
     return NEAP_OK;
 }
 
-static void settle_namespace(const cli_document *document, const cli_workspace *workspace)
+static void settle_namespace(const preview_document *document, const preview_workspace *workspace)
 {
     cJSON *metadata = neap_json_get(document->object, "metadata");
     const cJSON *ns = neap_json_get(metadata, "namespace");
@@ -53,7 +51,7 @@ static void encode_string_data(cJSON *secret, neap_arena *arena)
 }
 
 /* The defaults of built-in kinds that a policy is likely to depend on. */
-static void default_builtin(const cli_document *document, neap_arena *arena)
+static void default_builtin(const preview_document *document, neap_arena *arena)
 {
     cJSON *object = document->object;
     if (neap_kind_is(document->kind, "", "Secret")) {
@@ -96,7 +94,7 @@ static int line_of_path(const cJSON *node, const char *path)
     return line;
 }
 
-int cli_admit(cli_document *document, cli_workspace *workspace, neap_error *err)
+int cli_admit(preview_document *document, preview_workspace *workspace, neap_error *err)
 {
     neap_arena *arena = workspace->arena;
     cJSON *object = document->object;
@@ -116,45 +114,4 @@ int cli_admit(cli_document *document, cli_workspace *workspace, neap_error *err)
         return fail_at(document, line_of_path(object, err->message), arena, err);
     default_builtin(document, arena);
     return NEAP_OK;
-}
-
-static void keep(cJSON *object, const cJSON *existing, const char *key, neap_arena *arena)
-{
-    const cJSON *value = neap_json_get(existing, key);
-    if (value)
-        neap_json_set(arena, object, key, neap_json_copy(arena, value));
-}
-
-static bool same_content(const cJSON *a, const cJSON *b)
-{
-    for (int side = 0; side < 2; side++)
-        NEAP_JSON_EACH (field, side ? a : b)
-            if (!neap_same(field->string, "metadata") && !neap_same(field->string, "status") &&
-                !neap_json_equal(field, neap_json_get(side ? b : a, field->string)))
-                return false;
-    return true;
-}
-
-void cli_admit_over(cJSON *object, const cJSON *existing, neap_arena *arena)
-{
-    static const char *const kept[] = {"uid",        "resourceVersion",   "creationTimestamp",
-                                       "finalizers", "deletionTimestamp", "ownerReferences"};
-    static const char *const maps[] = {"/metadata/labels", "/metadata/annotations"};
-    cJSON *metadata = neap_json_get(object, "metadata");
-    for (size_t i = 0; i < NEAP_COUNT(kept); i++)
-        keep(metadata, neap_json_get(existing, "metadata"), kept[i], arena);
-    keep(object, existing, "status", arena);
-
-    for (size_t i = 0; i < NEAP_COUNT(maps); i++) {
-        const cJSON *map = neap_json_at(existing, maps[i]);
-        NEAP_JSON_EACH (entry, map) {
-            bool unset = !neap_json_get(neap_json_at(object, maps[i]), entry->string);
-            if (neap_has_prefix(entry->string, NEAP_RECORD_PREFIX) ||
-                (unset && neap_has_prefix(entry->string, NEAP_KEY_PREFIX)))
-                keep(neap_json_ensure(arena, object, maps[i]), map, entry->string, arena);
-        }
-    }
-    int64_t generation = neap_json_int(existing, "/metadata/generation", 0);
-    if (generation > 0)
-        neap_json_set_int(arena, metadata, "generation", generation + !same_content(object, existing));
 }

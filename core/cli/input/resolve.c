@@ -27,7 +27,7 @@ static void on_catalogue(void *arg, const neap_reply *reply)
     c->resources = neap_json_get(list, "resources");
 }
 
-static catalogue **request_catalogue(catalogue **tail, cli_batch *batch, const char *group,
+static catalogue **request_catalogue(catalogue **tail, preview_batch *batch, const char *group,
                                      const char *version)
 {
     catalogue *c = *tail = NEAP_NEW(batch->arena, catalogue, 1);
@@ -38,20 +38,20 @@ static catalogue **request_catalogue(catalogue **tail, cli_batch *batch, const c
     neap_buf_url(&path, group);
     neap_buf_putc(&path, '/');
     neap_buf_url(&path, version);
-    cli_batch_send(batch, &(neap_request){"GET", neap_buf_finish(&path, batch->arena), .timeout_ms = 10000,
-                                          .done = on_catalogue, .arg = c});
+    preview_batch_send(batch, &(neap_request){"GET", neap_buf_finish(&path, batch->arena),
+                                              .timeout_ms = 10000, .done = on_catalogue, .arg = c});
     return &c->next;
 }
 
 /* The server lists a group's versions with the preferred one first. */
-static int read_catalogues(catalogue **out, const cli_cluster *cluster, const char *only_group,
+static int read_catalogues(catalogue **out, const preview_cluster *cluster, const char *only_group,
                            neap_arena *arena, neap_error *err)
 {
     cJSON *groups = NULL;
     if (neap_transport_fetch(&groups, cluster->transport, &(neap_request){"GET", "/apis"}, "list",
                              "API groups", arena, err) < 0)
         return err->code;
-    cli_batch batch = {cluster->transport, arena};
+    preview_batch batch = {cluster->transport, arena, cluster->progress};
     catalogue **tail = only_group ? out : request_catalogue(out, &batch, "", "v1");
     NEAP_JSON_EACH (group, neap_json_get(groups, "groups")) {
         const char *name = neap_json_str(group, "/name");
@@ -61,7 +61,7 @@ static int read_catalogues(catalogue **out, const cli_cluster *cluster, const ch
             if (neap_json_str(version, "/version"))
                 tail = request_catalogue(tail, &batch, name, neap_json_str(version, "/version"));
     }
-    cli_batch_run(&batch, "Discovering kinds");
+    preview_batch_run(&batch, "Discovering kinds");
     return NEAP_OK;
 }
 
@@ -107,7 +107,7 @@ static int fail_unknown(const char *word, const cJSON *seen, const char *trouble
                      trouble ? trouble : "");
 }
 
-int cli_resolve_kind(const neap_kind **out, cli_workspace *workspace, const cli_cluster *cluster,
+int cli_resolve_kind(const neap_kind **out, preview_workspace *workspace, const preview_cluster *cluster,
                      const char *word, neap_error *err)
 {
     neap_arena *arena = workspace->arena;

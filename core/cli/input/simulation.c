@@ -1,6 +1,6 @@
 #include "simulation.h"
 
-#include "preview/cluster.h"
+#include "live.h"
 
 #include <neap/format.h>
 #include <neap/log.h>
@@ -9,7 +9,7 @@
 
 static int load_models(cli_simulation *self, neap_error *err)
 {
-    const cli_workspace *workspace = &self->workspace;
+    const preview_workspace *workspace = &self->workspace;
     self->models = NEAP_NEW(workspace->arena, neap_module *, workspace->policy_count);
     for (size_t i = 0; i < workspace->policy_count; i++) {
         int rc = neap_module_load(&self->models[i], workspace->policies[i], "model.lua", err);
@@ -20,28 +20,28 @@ static int load_models(cli_simulation *self, neap_error *err)
 }
 
 /* The model's controller serves every parent that it finds, so one that -l leaves out is not put there. */
-static bool is_left_out(const cli_workspace *workspace, const cli_document *document)
+static bool is_left_out(const preview_workspace *workspace, const preview_document *document)
 {
     for (size_t i = 0; !document->parent && i < workspace->policy_count; i++) {
-        if (cli_policy_serves(workspace->policies[i], document->object))
+        if (preview_policy_serves(workspace->policies[i], document->object))
             return true;
     }
     return false;
 }
 
 /* An object with a uid or a status describes what is; any other is what someone applies. */
-static bool exists_already(const cli_document *document)
+static bool exists_already(const preview_document *document)
 {
     return !document->file || neap_json_str(document->object, "/metadata/uid") ||
            neap_json_first(neap_json_get(document->object, "status"));
 }
 
 /* With `existing` NULL, every object is applied. */
-static void add_inputs(cli_simulation *self, cJSON *step, cJSON *existing, const cli_inputs *inputs)
+static void add_inputs(cli_simulation *self, cJSON *step, cJSON *existing, const preview_inputs *inputs)
 {
     neap_arena *arena = self->workspace.arena;
     for (size_t i = 0; i < inputs->count; i++) {
-        const cli_document *document = &inputs->items[i];
+        const preview_document *document = &inputs->items[i];
         if (is_left_out(&self->workspace, document))
             continue;
         if (existing && exists_already(document))
@@ -63,24 +63,24 @@ static cJSON *add_step(cli_simulation *self, cli_strings paths)
 }
 
 /* Marks each simulated parent's namespace, and its id under every policy. */
-static void note_parents(cli_index *known, const cli_workspace *workspace, const cli_inputs *inputs)
+static void note_parents(neap_index *known, const preview_workspace *workspace, const preview_inputs *inputs)
 {
     neap_arena *arena = workspace->arena;
     for (size_t i = 0; i < inputs->count; i++) {
-        cli_document *document = &inputs->items[i];
+        preview_document *document = &inputs->items[i];
         const char *ns = neap_json_str(document->object, "/metadata/namespace");
         for (size_t k = 0; document->parent && k < workspace->policy_count; k++) {
             char *id = neap_arena_alloc(arena, 33);
             neap_parent_id(id, workspace->policies[k]->name, document->kind, ns,
                            neap_json_str(document->object, "/metadata/name"));
-            cli_index_put(known, id, document, arena);
+            neap_index_put(known, id, document, arena);
             if (ns)
-                cli_index_put(known, neap_arena_printf(arena, "%s/", ns), document, arena);
+                neap_index_put(known, neap_arena_printf(arena, "%s/", ns), document, arena);
         }
     }
 }
 
-static bool is_read(const cli_workspace *workspace, const neap_kind *kind)
+static bool is_read(const preview_workspace *workspace, const neap_kind *kind)
 {
     for (size_t i = 0; i < workspace->policy_count; i++)
         for (size_t k = 0; k < workspace->policies[i]->reads_count; k++)
@@ -90,46 +90,46 @@ static bool is_read(const cli_workspace *workspace, const neap_kind *kind)
 }
 
 /* Other namespaces' children would only get in the way, since a timeline knows Pods by name. */
-static cli_inputs without_strangers(const cli_workspace *workspace, const cli_inputs *live,
-                                    const cli_inputs *files)
+static preview_inputs without_strangers(const preview_workspace *workspace, const preview_inputs *live,
+                                        const preview_inputs *files)
 {
-    cli_index known = {0};
-    cli_inputs kept = {0};
+    neap_index known = {0};
+    preview_inputs kept = {0};
     note_parents(&known, workspace, live);
     note_parents(&known, workspace, files);
     for (size_t i = 0; i < live->count; i++) {
-        const cli_document *document = &live->items[i];
+        const preview_document *document = &live->items[i];
         const cJSON *metadata = neap_json_get(document->object, "metadata");
         const char *id =
             neap_json_str(neap_json_get(neap_json_get(metadata, "labels"), NEAP_LABEL_PARENT), "");
         const char *ns = neap_json_str(metadata, "/namespace");
-        if (!id || !ns || cli_index_get(&known, id) || is_read(workspace, document->kind) ||
-            cli_index_get(&known, neap_arena_printf(workspace->arena, "%s/", ns)))
-            cli_inputs_put(&kept, document, workspace->arena);
+        if (!id || !ns || neap_index_get(&known, id) || is_read(workspace, document->kind) ||
+            neap_index_get(&known, neap_arena_printf(workspace->arena, "%s/", ns)))
+            preview_inputs_put(&kept, document, workspace->arena);
     }
     return kept;
 }
 
 static int load_live(cli_simulation *self, const cli_args *args, cJSON *existing, neap_error *err)
 {
-    cli_cluster cluster;
-    cli_inputs live = {0}, files = {0};
+    preview_cluster cluster;
+    preview_inputs live = {0}, files = {0};
     int rc = cli_cluster_open(&cluster, args, err);
     if (rc == NEAP_OK)
         rc = cli_live_load(&live, &files, &self->workspace, &cluster, args, err);
-    cli_cluster_close(&cluster);
+    preview_cluster_close(&cluster);
     if (rc < 0)
         return rc;
 
     /* If the files hold parents, only those are simulated. */
-    for (size_t i = 0; cli_inputs_parents(&files) && i < live.count; i++) {
-        cli_document *document = &live.items[i];
-        document->parent &=
-            cli_inputs_find(&files, cli_key_of(args->arena, document->kind, document->object)) != NULL;
+    for (size_t i = 0; preview_inputs_parents(&files) && i < live.count; i++) {
+        preview_document *document = &live.items[i];
+        document->parent &= preview_inputs_find(&files, preview_key_of(args->arena, document->kind,
+                                                                       document->object)) != NULL;
     }
     live = without_strangers(&self->workspace, &live, &files);
     self->scenario.ns = self->workspace.ns;
-    self->setup.epoch_ms = cli_wall_clock();
+    self->setup.epoch_ms = preview_wall_clock();
     cJSON *step = add_step(self, cli_values(args, "filename"));
     add_inputs(self, step, existing, &live);
     add_inputs(self, step, NULL, &files);
@@ -138,7 +138,7 @@ static int load_live(cli_simulation *self, const cli_args *args, cJSON *existing
 
 static int load_files(cli_simulation *self, const cli_args *args, cJSON *existing, neap_error *err)
 {
-    cli_inputs inputs;
+    preview_inputs inputs;
     cli_strings paths = cli_values(args, "filename");
     bool continues = cli_value(args, "scenario") || cli_value(args, "then");
     if (continues && !paths.count)
@@ -158,7 +158,7 @@ static int load_sequel(cli_simulation *self, const cli_args *args, neap_error *e
     for (const cli_setting *setting = args->settings; setting; setting = setting->next) {
         const char *path = setting->value;
         cli_strings paths = {&path, 1};
-        cli_inputs inputs;
+        preview_inputs inputs;
         if (neap_same(setting->flag->name, "scenario") && neap_scenario_read(&self->scenario, path, err) < 0)
             return err->code;
         if (!neap_same(setting->flag->name, "then"))
@@ -173,7 +173,7 @@ static int load_sequel(cli_simulation *self, const cli_args *args, neap_error *e
 int cli_simulation_load(cli_simulation *out, const cli_args *args, neap_error *err)
 {
     *out = (cli_simulation){0};
-    cli_workspace *workspace = &out->workspace;
+    preview_workspace *workspace = &out->workspace;
     if (cli_workspace_load(workspace, args, err) < 0 || load_models(out, err) < 0)
         return err->code;
     cJSON *existing = neap_json_array(args->arena);
@@ -190,7 +190,7 @@ int cli_simulation_load(cli_simulation *out, const cli_args *args, neap_error *e
     };
     int rc =
         cli_switch(args, "live") ? load_live(out, args, existing, err) : load_files(out, args, existing, err);
-    if (rc < 0 || load_sequel(out, args, err) < 0 || cli_workspace_require_kinds(workspace, err) < 0)
+    if (rc < 0 || load_sequel(out, args, err) < 0 || preview_workspace_require_kinds(workspace, err) < 0)
         return err->code;
     if (!out->scenario.steps->child)
         return neap_fail(err, NEAP_EINVALID,
@@ -203,5 +203,5 @@ void cli_simulation_free(cli_simulation *simulation)
 {
     for (size_t i = 0; simulation->models && i < simulation->workspace.policy_count; i++)
         neap_module_free(simulation->models[i]);
-    cli_workspace_free(&simulation->workspace);
+    preview_workspace_free(&simulation->workspace);
 }

@@ -2,12 +2,12 @@
 #ifndef NEAP_CLI_INPUT_SIMULATION_H
 #define NEAP_CLI_INPUT_SIMULATION_H
 
-#include "preview/workspace.h"
+#include "workspace.h"
 
 #include <neap/sim.h>
 
 typedef struct cli_simulation {
-    cli_workspace workspace;
+    preview_workspace workspace;
     neap_module **models;
     neap_scenario scenario;
     neap_simulation setup;

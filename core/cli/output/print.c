@@ -189,17 +189,6 @@ void cli_progress(const char *format, ...)
     free(text);
 }
 
-const char *cli_object_label(neap_arena *arena, const cJSON *object)
-{
-    const char *kind = neap_json_str(object, "/kind");
-    const char *ns = neap_json_str(object, "/metadata/namespace");
-    const char *name = neap_json_str(object, "/metadata/name");
-    if (!name || !*name)
-        return kind ? kind : "object";
-    return neap_arena_printf(arena, "%s %s%s%s", kind ? kind : "object", ns ? ns : "",
-                             neap_same(ns, "") ? "" : "/", name);
-}
-
 const char *cli_plural(size_t count)
 {
     return count == 1 ? "" : "s";

@@ -39,8 +39,6 @@ void cli_error(const char *format, ...) NEAP_PRINTF(1, 2);
 /** Replaces the line of progress on standard error, if that is a terminal. Any other output erases it. */
 void cli_progress(const char *format, ...) NEAP_PRINTF(1, 2);
 
-/** "Kind namespace/name", or "Kind name". */
-const char *cli_object_label(neap_arena *arena, const cJSON *object);
 /** "" for 1, else "s". */
 const char *cli_plural(size_t count);
 

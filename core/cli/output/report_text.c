@@ -1,4 +1,4 @@
-#include "preview/report.h"
+#include "report_text.h"
 
 #include "diff.h"
 #include "print.h"
@@ -228,12 +228,12 @@ void cli_report_print(const cJSON *report, bool brief, neap_arena *arena)
         print_summary(summary);
 }
 
-void cli_report_complain(const cJSON *report, const cli_world *world)
+void cli_report_complain(const cJSON *report, const neap_preview *preview)
 {
-    neap_arena *arena = world->workspace->arena;
-    const cli_job *job = world->jobs;
+    neap_arena *arena = preview->workspace->arena;
+    const preview_job *job = preview->jobs;
     NEAP_JSON_EACH (parent, neap_json_get(report, "parents")) {
-        const char *label = cli_document_label(arena, &job++->parent);
+        const char *label = preview_document_label(arena, &job++->parent);
         if (neap_json_str(parent, "/error"))
             cli_error("%s: %s", label, neap_json_str(parent, "/error"));
         NEAP_JSON_EACH (step, neap_json_get(parent, "steps"))

@@ -68,37 +68,37 @@ static cJSON *policies_of(const cJSON *object, neap_arena *arena)
     return policies;
 }
 
-static void add_error(cJSON *standing, const cJSON *conditions, neap_arena *arena)
+static void add_error(cJSON *report, const cJSON *conditions, neap_arena *arena)
 {
     NEAP_JSON_EACH (condition, conditions) {
         if (!neap_json_is(condition, "/type", "Degraded") || !neap_json_is(condition, "/status", "True"))
             continue;
-        cJSON *error = neap_json_ensure(arena, standing, "/error");
+        cJSON *error = neap_json_ensure(arena, report, "/error");
         copy_field(error, "reason", condition, "/reason", arena);
         copy_field(error, "message", condition, "/message", arena);
         copy_field(error, "since", condition, "/lastTransitionTime", arena);
     }
 }
 
-cJSON *cli_standing_of(const cJSON *object, const neap_health_scripts *scripts, int64_t now_ms,
-                       neap_arena *arena)
+cJSON *cli_status_report(const cJSON *object, const neap_health_scripts *scripts, int64_t now_ms,
+                         neap_arena *arena)
 {
-    cJSON *standing = neap_json_object(arena);
-    copy_field(standing, "apiVersion", object, "/apiVersion", arena);
-    copy_field(standing, "kind", object, "/kind", arena);
-    copy_field(standing, "namespace", object, "/metadata/namespace", arena);
-    copy_field(standing, "name", object, "/metadata/name", arena);
+    cJSON *report = neap_json_object(arena);
+    copy_field(report, "apiVersion", object, "/apiVersion", arena);
+    copy_field(report, "kind", object, "/kind", arena);
+    copy_field(report, "namespace", object, "/metadata/namespace", arena);
+    copy_field(report, "name", object, "/metadata/name", arena);
 
     neap_verdict verdict = neap_health_of(object, scripts, now_ms, arena);
-    neap_json_set_str(arena, standing, "status", neap_health_name(verdict.status));
-    neap_json_set_str(arena, standing, "message", verdict.message);
-    neap_json_set(arena, standing, "paused",
+    neap_json_set_str(arena, report, "status", neap_health_name(verdict.status));
+    neap_json_set_str(arena, report, "message", verdict.message);
+    neap_json_set(arena, report, "paused",
                   neap_json_bool(arena, neap_asked(object, NEAP_ANNOTATION_PAUSED)));
 
     const cJSON *conditions = neap_json_at(object, "/status/conditions");
-    add_error(standing, conditions, arena);
-    neap_json_set(arena, standing, "conditions",
+    add_error(report, conditions, arena);
+    neap_json_set(arena, report, "conditions",
                   cJSON_IsArray(conditions) ? neap_json_copy(arena, conditions) : neap_json_array(arena));
-    neap_json_set(arena, standing, "policies", policies_of(object, arena));
-    return standing;
+    neap_json_set(arena, report, "policies", policies_of(object, arena));
+    return report;
 }

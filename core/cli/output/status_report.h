@@ -5,10 +5,10 @@
 #include <neap/health.h>
 
 /** The JSON that docs/cli.md describes under `neap status`. `scripts` may be NULL. */
-cJSON *cli_standing_of(const cJSON *object, const neap_health_scripts *scripts, int64_t now_ms,
-                       neap_arena *arena);
+cJSON *cli_status_report(const cJSON *object, const neap_health_scripts *scripts, int64_t now_ms,
+                         neap_arena *arena);
 
 /** The same as a tree, for people. */
-void cli_standing_print(const cJSON *standing, neap_arena *arena);
+void cli_status_print(const cJSON *report, neap_arena *arena);
 
 #endif

@@ -117,33 +117,31 @@ static void print_own_conditions(const cJSON *conditions)
     }
 }
 
-static void print_heading(const cJSON *standing, neap_arena *arena)
+static void print_heading(const cJSON *report, neap_arena *arena)
 {
-    const char *status = text_at(standing, "/status"), *ns = text_at(standing, "/namespace");
-    const char *message = text_at(standing, "/message"), *name = text_at(standing, "/name");
+    const char *status = text_at(report, "/status"), *ns = text_at(report, "/namespace");
+    const char *message = text_at(report, "/message"), *name = text_at(report, "/name");
     cli_style style = neap_same(status, "Healthy")    ? CLI_GREEN
                       : neap_same(status, "Degraded") ? CLI_RED
                                                       : CLI_YELLOW;
-    cli_print(CLI_BOLD, "%s%s%s%s%s: ", text_at(standing, "/kind"), *name ? " " : "", ns, *ns ? "/" : "",
-              name);
+    cli_print(CLI_BOLD, "%s%s%s%s%s: ", text_at(report, "/kind"), *name ? " " : "", ns, *ns ? "/" : "", name);
     cli_print(style, "%s", status);
-    if (neap_json_true(standing, "/paused"))
+    if (neap_json_true(report, "/paused"))
         cli_print(CLI_BLUE, ", paused");
-    bool told_below =
-        neap_json_get(standing, "error") && strstr(message, text_at(standing, "/error/message"));
+    bool told_below = neap_json_get(report, "error") && strstr(message, text_at(report, "/error/message"));
     if (*message && !told_below)
         cli_print(CLI_PLAIN, " (%s)", neap_arena_strndup(arena, message, strcspn(message, "\n")));
     cli_end();
 }
 
-void cli_standing_print(const cJSON *standing, neap_arena *arena)
+void cli_status_print(const cJSON *report, neap_arena *arena)
 {
-    print_heading(standing, arena);
-    const cJSON *policies = neap_json_get(standing, "policies"), *error = neap_json_get(standing, "error");
+    print_heading(report, arena);
+    const cJSON *policies = neap_json_get(report, "policies"), *error = neap_json_get(report, "error");
     NEAP_JSON_EACH (policy, policies)
         print_policy(policy);
     if (neap_json_first(policies))
-        print_own_conditions(neap_json_get(standing, "conditions"));
+        print_own_conditions(neap_json_get(report, "conditions"));
     if (error) {
         const char *since = text_at(error, "/since");
         cli_line(CLI_RED, "Last error (%s%s%s):", text_at(error, "/reason"), *since ? ", since " : "", since);

@@ -1,0 +1,64 @@
+#include "workspace.h"
+
+#include "cli/output/print.h"
+
+#include <neap/text.h>
+
+#include <string.h>
+
+static int load_params(preview_workspace *workspace, cli_strings settings, neap_error *err)
+{
+    for (size_t i = 0; i < settings.count; i++) {
+        const char *setting = settings.items[i];
+        size_t length = strcspn(setting, "=");
+        if (length == 0 || !setting[length])
+            return neap_fail(err, NEAP_EINVALID, "--param takes KEY=VALUE, not \"%s\"", setting);
+        const char *key = neap_arena_strndup(workspace->arena, setting, length);
+        if (!neap_utf8_valid(setting, strlen(setting)))
+            return neap_fail(err, NEAP_EINVALID, "--param %s is not valid UTF-8", key);
+        neap_json_set_str(workspace->arena, workspace->params, key, setting + length + 1);
+    }
+    return NEAP_OK;
+}
+
+int cli_workspace_init(preview_workspace *out, const cli_args *args, neap_error *err)
+{
+    *out = (preview_workspace){
+        .arena = args->arena,
+        .kinds = neap_kinds_new(),
+        .params = neap_json_object(args->arena),
+        .ns = cli_value(args, "namespace") ? cli_value(args, "namespace") : "default",
+        .warn = cli_warn,
+        .progress = cli_progress,
+    };
+    int rc = load_params(out, cli_values(args, "param"), err);
+    const char *folder = cli_value(args, "health-dir");
+    if (rc == NEAP_OK && folder)
+        rc = neap_health_scripts_load(&out->health, folder, err);
+    return rc;
+}
+
+static int add_policy(preview_workspace *workspace, const char *operand, neap_error *err)
+{
+    neap_policy *policy = NULL;
+    int rc = neap_policy_load(&policy, operand, err);
+    if (rc < 0)
+        return rc;
+    workspace->policies[workspace->policy_count++] = policy;
+    for (size_t i = 0; i + 1 < workspace->policy_count; i++)
+        if (neap_same(workspace->policies[i]->name, policy->name))
+            return neap_fail(err, NEAP_EINVALID, "%s: a policy named \"%s\" was given already", operand,
+                             policy->name);
+    if (policy->crd && neap_kinds_add_crd(workspace->kinds, policy->crd, err) < 0)
+        return neap_wrap(err, "%s", operand);
+    return NEAP_OK;
+}
+
+int cli_workspace_load(preview_workspace *out, const cli_args *args, neap_error *err)
+{
+    int rc = cli_workspace_init(out, args, err);
+    out->policies = NEAP_NEW(args->arena, neap_policy *, args->operands.count + 1);
+    for (size_t i = 0; rc == NEAP_OK && i < args->operands.count; i++)
+        rc = add_policy(out, args->operands.items[i], err);
+    return rc;
+}
