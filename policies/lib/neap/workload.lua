@@ -1,7 +1,7 @@
 -- What most policies that run Pods have in common: fragments of schema, and the objects that they lead to.
 local neap = require("neap")
 
-local workload = { schema = {} }
+local workload = { schema = {}, blueprint = require("neap.workload.blueprint") }
 
 local QUANTITY = "^[0-9]+(\\.[0-9]+)?([KMGTPE]i|[mkMGTPE])?$"
 
@@ -63,6 +63,14 @@ function workload.schema.pod()
   }
 end
 
+---@return table
+function workload.schema.fixed_ids()
+  return {
+    type = "boolean",
+    description = "False leaves the user and group ids to the cluster, as OpenShift requires, or to the image.",
+  }
+end
+
 ---A member's claim, from a value that fits `schema.storage`.
 ---@param name string
 ---@param storage { size: string, storageClassName?: string }
@@ -99,6 +107,15 @@ function workload.spread(labels)
       preferredDuringSchedulingIgnoredDuringExecution = { { weight = 100, podAffinityTerm = term } },
     },
   }
+end
+
+---A Pod's security context, with this id for its user, its group and its volumes.
+---@param id integer
+---@param fixed boolean? Fits `schema.fixed_ids`: false leaves the ids out.
+---@return table
+function workload.run_as(id, fixed)
+  local own = fixed ~= false and id or nil
+  return { runAsUser = own, runAsGroup = own, fsGroup = own, fsGroupChangePolicy = "OnRootMismatch" }
 end
 
 ---A container's security context that the `restricted` Pod Security Standard accepts.
