@@ -1,4 +1,4 @@
-#include "server.h"
+#include "http.h"
 
 #include <neap/text.h>
 

@@ -1,5 +1,5 @@
 /* A parent's application: its model is told what happens, and what it then shows is put into the cluster. */
-#include "world.h"
+#include "cluster.h"
 
 #include <neap/text.h>
 #include <neap/transport.h>

@@ -1,5 +1,5 @@
 /* The garbage collector, and the controller that empties namespaces. */
-#include "world.h"
+#include "cluster.h"
 
 #include <neap/text.h>
 

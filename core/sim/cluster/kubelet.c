@@ -1,5 +1,5 @@
 /* The life of a Pod: placed, started, ready, stopped and removed, each after a delay. */
-#include "world.h"
+#include "cluster.h"
 
 #include <neap/text.h>
 

@@ -1,5 +1,5 @@
 /* Placing Pods: node selectors, required node affinity, and required anti-affinity between Pods. */
-#include "world.h"
+#include "cluster.h"
 
 #include <neap/text.h>
 

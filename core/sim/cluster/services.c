@@ -1,5 +1,5 @@
 /* Stand-ins for the controllers of claims, budgets, load balancers, nodes, namespaces and CRDs. */
-#include "world.h"
+#include "cluster.h"
 
 #include <neap/text.h>
 

@@ -2,7 +2,7 @@
 #ifndef NEAP_SIM_CLUSTER_WORKLOAD_H
 #define NEAP_SIM_CLUSTER_WORKLOAD_H
 
-#include "world.h"
+#include "cluster.h"
 
 /** A workload, and its Pods as they are now. A Deployment's are its own, with no ReplicaSet between. */
 typedef struct sim_workload {

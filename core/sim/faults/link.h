@@ -2,7 +2,7 @@
 #ifndef NEAP_SIM_FAULTS_LINK_H
 #define NEAP_SIM_FAULTS_LINK_H
 
-#include "sim/apiserver/server.h"
+#include "sim/apiserver/http.h"
 
 #include <neap/transport.h>
 

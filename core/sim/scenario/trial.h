@@ -2,7 +2,7 @@
 #ifndef NEAP_SIM_SCENARIO_TRIAL_H
 #define NEAP_SIM_SCENARIO_TRIAL_H
 
-#include "sim/cluster/world.h"
+#include "sim/cluster/cluster.h"
 #include "sim/faults/link.h"
 #include "sim/faults/schedule.h"
 

@@ -1,5 +1,5 @@
 /* What must hold in every run, judged by the cluster's own state and never by the controller's view of it. */
-#include "sim/scenario/trial.h"
+#include "trial.h"
 
 #include <neap/format.h>
 #include <neap/text.h>

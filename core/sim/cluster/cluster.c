@@ -1,4 +1,4 @@
-#include "world.h"
+#include "cluster.h"
 
 #include <neap/format.h>
 #include <neap/plan.h>

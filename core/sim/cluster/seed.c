@@ -1,5 +1,5 @@
 /* Filling the model: with objects as a cluster had them, and with what a person applies. */
-#include "sim/cluster/world.h"
+#include "cluster.h"
 
 #include <neap/text.h>
 

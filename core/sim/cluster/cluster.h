@@ -1,6 +1,6 @@
 /* All that happens in the model without neap: the kubelet, Kubernetes' controllers, and the applications. */
-#ifndef NEAP_SIM_CLUSTER_WORLD_H
-#define NEAP_SIM_CLUSTER_WORLD_H
+#ifndef NEAP_SIM_CLUSTER_CLUSTER_H
+#define NEAP_SIM_CLUSTER_CLUSTER_H
 
 #include "sim/apiserver/api.h"
 

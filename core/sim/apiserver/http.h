@@ -1,6 +1,6 @@
 /* The model's HTTP surface: paths and queries in, JSON out. */
-#ifndef NEAP_SIM_APISERVER_SERVER_H
-#define NEAP_SIM_APISERVER_SERVER_H
+#ifndef NEAP_SIM_APISERVER_HTTP_H
+#define NEAP_SIM_APISERVER_HTTP_H
 
 #include "api.h"
 

@@ -1,5 +1,5 @@
 /* Running a scenario under many fault schedules, and shrinking the first that fails. */
-#include "sim/scenario/trial.h"
+#include "trial.h"
 
 #include <neap/text.h>
 
