@@ -8,11 +8,11 @@ enum {
     NODE_PORTS = 2768
 };
 
-static void fill(sim_cluster *cluster, cJSON *object, const char *defaults)
+static void fill(sim_server *server, cJSON *object, const char *defaults)
 {
-    NEAP_JSON_EACH (field, cJSON_IsObject(object) ? sim_json(cluster, "%s", defaults) : NULL) {
+    NEAP_JSON_EACH (field, cJSON_IsObject(object) ? sim_json(server, "%s", defaults) : NULL) {
         if (!neap_json_get(object, field->string))
-            neap_json_add(&cluster->scratch, object, field->string, neap_json_copy(&cluster->scratch, field));
+            neap_json_add(&server->scratch, object, field->string, neap_json_copy(&server->scratch, field));
     }
 }
 
@@ -33,35 +33,35 @@ static void drop_empty(cJSON *value, const neap_schema *schema)
     }
 }
 
-static int admit_pod_spec(sim_cluster *cluster, cJSON *spec, const char *path, neap_error *err)
+static int admit_pod_spec(sim_server *server, cJSON *spec, const char *path, neap_error *err)
 {
     const cJSON *containers = neap_json_get(spec, "containers");
     if (!neap_json_first(containers))
         return neap_fail(err, NEAP_EINVALID, "%s.containers: Required value", path);
-    fill(cluster, spec,
+    fill(server, spec,
          "{'restartPolicy':'Always','dnsPolicy':'ClusterFirst','terminationGracePeriodSeconds':30}");
     NEAP_JSON_EACH (container, containers) {
         if (!neap_json_str(container, "/name") || neap_same(neap_json_str(container, "/image"), ""))
             return neap_fail(err, NEAP_EINVALID, "%s.containers: Required value: name and image", path);
         NEAP_JSON_EACH (port, neap_json_get(container, "ports"))
-            fill(cluster, port, "{'protocol':'TCP'}");
+            fill(server, port, "{'protocol':'TCP'}");
     }
     return NEAP_OK;
 }
 
-static int admit_pod(sim_cluster *cluster, cJSON *pod, const cJSON *before, neap_error *err)
+static int admit_pod(sim_server *server, cJSON *pod, const cJSON *before, neap_error *err)
 {
     if (!before)
-        fill(cluster, pod, "{'status':{'phase':'Pending'}}");
-    return admit_pod_spec(cluster, neap_json_get(pod, "spec"), "spec", err);
+        fill(server, pod, "{'status':{'phase':'Pending'}}");
+    return admit_pod_spec(server, neap_json_get(pod, "spec"), "spec", err);
 }
 
-static int admit_workload(sim_cluster *cluster, cJSON *workload, const cJSON *before, neap_error *err)
+static int admit_workload(sim_server *server, cJSON *workload, const cJSON *before, neap_error *err)
 {
     (void)before;
     const neap_selector *selector = NULL;
     cJSON *spec = neap_json_get(workload, "spec");
-    if (neap_selector_from_json(&selector, neap_json_get(spec, "selector"), &cluster->scratch, NULL) < 0 ||
+    if (neap_selector_from_json(&selector, neap_json_get(spec, "selector"), &server->scratch, NULL) < 0 ||
         !selector)
         return neap_fail(err, NEAP_EINVALID, "spec.selector: Required value");
     if (!neap_selector_matches(selector, neap_json_at(spec, "/template/metadata/labels")))
@@ -72,23 +72,23 @@ static int admit_workload(sim_cluster *cluster, cJSON *workload, const cJSON *be
                          "spec.replicas: Invalid value: must be greater than or equal to 0");
     bool deployment = neap_json_is(workload, "/kind", "Deployment");
     if (!neap_json_is(workload, "/kind", "DaemonSet"))
-        fill(cluster, spec, "{'replicas':1}");
+        fill(server, spec, "{'replicas':1}");
     if (neap_json_is(workload, "/kind", "StatefulSet"))
-        fill(cluster, spec, "{'podManagementPolicy':'OrderedReady'}");
-    fill(cluster, neap_json_ensure(&cluster->scratch, spec, deployment ? "/strategy" : "/updateStrategy"),
+        fill(server, spec, "{'podManagementPolicy':'OrderedReady'}");
+    fill(server, neap_json_ensure(&server->scratch, spec, deployment ? "/strategy" : "/updateStrategy"),
          "{'type':'RollingUpdate'}");
-    return admit_pod_spec(cluster, neap_json_at(spec, "/template/spec"), "spec.template.spec", err);
+    return admit_pod_spec(server, neap_json_at(spec, "/template/spec"), "spec.template.spec", err);
 }
 
-static int admit_job(sim_cluster *cluster, cJSON *job, const cJSON *before, neap_error *err)
+static int admit_job(sim_server *server, cJSON *job, const cJSON *before, neap_error *err)
 {
     (void)before;
     cJSON *spec = neap_json_at(job, "/spec/template/spec");
     if (!neap_json_is(spec, "/restartPolicy", "Never") && !neap_json_is(spec, "/restartPolicy", "OnFailure"))
         return neap_fail(err, NEAP_EINVALID,
                          "spec.template.spec.restartPolicy: Required value: \"OnFailure\" or \"Never\"");
-    fill(cluster, neap_json_get(job, "spec"), "{'completions':1,'parallelism':1,'backoffLimit':6}");
-    return admit_pod_spec(cluster, spec, "spec.template.spec", err);
+    fill(server, neap_json_get(job, "spec"), "{'completions':1,'parallelism':1,'backoffLimit':6}");
+    return admit_pod_spec(server, spec, "spec.template.spec", err);
 }
 
 static bool uses_node_port(const cJSON *service, int64_t number)
@@ -100,9 +100,9 @@ static bool uses_node_port(const cJSON *service, int64_t number)
     return false;
 }
 
-static bool taken_by_another(sim_cluster *cluster, const cJSON *service, int64_t number)
+static bool taken_by_another(sim_server *server, const cJSON *service, int64_t number)
 {
-    SIM_EACH (other, sim_list(cluster, sim_kind(cluster, "v1/Service"), NULL)) {
+    SIM_EACH (other, sim_list(server, sim_kind(server, "v1/Service"), NULL)) {
         if (!neap_json_is(service, "/metadata/uid", other->uid) && uses_node_port(other->json, number))
             return true;
     }
@@ -110,14 +110,14 @@ static bool taken_by_another(sim_cluster *cluster, const cJSON *service, int64_t
 }
 
 /* Allocations follow from the Service's name, so that they do not depend on the order of creation. */
-static uint32_t seed_of(sim_cluster *cluster, const cJSON *service)
+static uint32_t seed_of(sim_server *server, const cJSON *service)
 {
-    return sim_hash(neap_arena_printf(&cluster->scratch, "%s/%s",
+    return sim_hash(neap_arena_printf(&server->scratch, "%s/%s",
                                       neap_json_str(service, "/metadata/namespace"),
                                       neap_json_str(service, "/metadata/name")));
 }
 
-static int allocate_node_port(sim_cluster *cluster, cJSON *service, cJSON *port, const cJSON *before,
+static int allocate_node_port(sim_server *server, cJSON *service, cJSON *port, const cJSON *before,
                               neap_error *err)
 {
     int64_t number = neap_json_int(port, "/nodePort", 0);
@@ -125,30 +125,30 @@ static int allocate_node_port(sim_cluster *cluster, cJSON *service, cJSON *port,
         if (!number && neap_same(neap_json_str(old, "/name"), neap_json_str(port, "/name")))
             number = neap_json_int(old, "/nodePort", 0);
     }
-    if (number && taken_by_another(cluster, service, number))
+    if (number && taken_by_another(server, service, number))
         return neap_fail(err, NEAP_EINVALID,
                          "spec.ports.nodePort: Invalid value: %d: provided port is already allocated",
                          (int)number);
-    for (int64_t i = 0, first = seed_of(cluster, service); !number && i < NODE_PORTS; i++) {
+    for (int64_t i = 0, first = seed_of(server, service); !number && i < NODE_PORTS; i++) {
         int64_t candidate = FIRST_NODE_PORT + (first + i) % NODE_PORTS;
-        if (!uses_node_port(service, candidate) && !taken_by_another(cluster, service, candidate))
+        if (!uses_node_port(service, candidate) && !taken_by_another(server, service, candidate))
             number = candidate;
     }
     if (!number)
         return neap_fail(err, NEAP_EINVALID, "failed to allocate a nodePort: range is full");
-    neap_json_set_int(&cluster->scratch, port, "nodePort", number);
+    neap_json_set_int(&server->scratch, port, "nodePort", number);
     return NEAP_OK;
 }
 
-static int admit_service(sim_cluster *cluster, cJSON *service, const cJSON *before, neap_error *err)
+static int admit_service(sim_server *server, cJSON *service, const cJSON *before, neap_error *err)
 {
-    neap_arena *arena = &cluster->scratch;
+    neap_arena *arena = &server->scratch;
     cJSON *spec = neap_json_ensure(arena, service, "/spec");
-    fill(cluster, spec, "{'type':'ClusterIP','sessionAffinity':'None'}");
+    fill(server, spec, "{'type':'ClusterIP','sessionAffinity':'None'}");
     if (neap_json_is(spec, "/type", "ExternalName"))
         return NEAP_OK;
     if (neap_same(neap_json_str(spec, "/clusterIP"), "")) {
-        uint32_t seed = seed_of(cluster, service);
+        uint32_t seed = seed_of(server, service);
         const char *old = neap_json_str(before, "/spec/clusterIP");
         neap_json_set_str(arena, spec, "clusterIP",
                           old ? old
@@ -158,37 +158,37 @@ static int admit_service(sim_cluster *cluster, cJSON *service, const cJSON *befo
     if (!neap_json_get(spec, "ports") && !neap_json_is(spec, "/clusterIP", "None"))
         return neap_fail(err, NEAP_EINVALID, "spec.ports: Required value");
     NEAP_JSON_EACH (port, neap_json_get(spec, "ports")) {
-        fill(cluster, port,
+        fill(server, port,
              neap_arena_printf(arena, "{'protocol':'TCP','targetPort':%d}",
                                (int)neap_json_int(port, "/port", 0)));
         if (neap_json_is(spec, "/type", "ClusterIP"))
             neap_json_remove(port, "nodePort");
-        else if (allocate_node_port(cluster, service, port, before, err) < 0)
+        else if (allocate_node_port(server, service, port, before, err) < 0)
             return NEAP_EINVALID;
     }
     return NEAP_OK;
 }
 
-static int admit_claim(sim_cluster *cluster, cJSON *claim, const cJSON *before, neap_error *err)
+static int admit_claim(sim_server *server, cJSON *claim, const cJSON *before, neap_error *err)
 {
     if (!neap_json_at(claim, "/spec/resources/requests/storage"))
         return neap_fail(err, NEAP_EINVALID, "spec.resources[storage]: Required value");
-    fill(cluster, neap_json_get(claim, "spec"), "{'storageClassName':'standard','volumeMode':'Filesystem'}");
+    fill(server, neap_json_get(claim, "spec"), "{'storageClassName':'standard','volumeMode':'Filesystem'}");
     if (before)
         return NEAP_OK;
-    fill(cluster, claim, "{'status':{'phase':'Pending'}}");
-    fill(cluster, neap_json_get(claim, "metadata"), "{'finalizers':[]}");
+    fill(server, claim, "{'status':{'phase':'Pending'}}");
+    fill(server, neap_json_get(claim, "metadata"), "{'finalizers':[]}");
     cJSON *finalizers = neap_json_at(claim, "/metadata/finalizers");
     if (!neap_json_contains(finalizers, SIM_CLAIM_FINALIZER))
-        neap_json_push(finalizers, neap_json_string(&cluster->scratch, SIM_CLAIM_FINALIZER));
+        neap_json_push(finalizers, neap_json_string(&server->scratch, SIM_CLAIM_FINALIZER));
     return NEAP_OK;
 }
 
-static int admit_secret(sim_cluster *cluster, cJSON *secret, const cJSON *before, neap_error *err)
+static int admit_secret(sim_server *server, cJSON *secret, const cJSON *before, neap_error *err)
 {
     (void)before, (void)err;
-    neap_arena *arena = &cluster->scratch;
-    fill(cluster, secret, "{'type':'Opaque'}");
+    neap_arena *arena = &server->scratch;
+    fill(server, secret, "{'type':'Opaque'}");
     NEAP_JSON_EACH (value, neap_json_remove(secret, "stringData")) {
         neap_buf encoded = NEAP_BUF_INIT;
         size_t length = 0;
@@ -201,22 +201,22 @@ static int admit_secret(sim_cluster *cluster, cJSON *secret, const cJSON *before
     return NEAP_OK;
 }
 
-static int admit_custom(sim_cluster *cluster, const neap_kind *kind, cJSON *object, neap_error *err)
+static int admit_custom(sim_server *server, const neap_kind *kind, cJSON *object, neap_error *err)
 {
     const cJSON *schema = neap_json_at(kind->openapi, "/properties/spec");
     int line = 0;
     if (!neap_json_get(object, "spec"))
-        neap_json_set(&cluster->scratch, object, "spec",
-                      neap_json_copy(&cluster->scratch, neap_json_get(schema, "default")));
+        neap_json_set(&server->scratch, object, "spec",
+                      neap_json_copy(&server->scratch, neap_json_get(schema, "default")));
     cJSON *spec = neap_json_get(object, "spec");
     if (!spec && neap_json_contains(neap_json_get(kind->openapi, "required"), "spec"))
         return neap_fail(err, NEAP_EINVALID, "spec: Required value");
-    return schema && spec ? neap_openapi_admit(spec, schema, "spec", &line, &cluster->scratch, err) : NEAP_OK;
+    return schema && spec ? neap_openapi_admit(spec, schema, "spec", &line, &server->scratch, err) : NEAP_OK;
 }
 
 static const struct {
     const char *kind;
-    int (*admit)(sim_cluster *cluster, cJSON *object, const cJSON *before, neap_error *err);
+    int (*admit)(sim_server *server, cJSON *object, const cJSON *before, neap_error *err);
 } rules[] = {
     {"v1/Pod", admit_pod},
     {"v1/Service", admit_service},
@@ -228,12 +228,11 @@ static const struct {
     {"batch/v1/Job", admit_job},
 };
 
-int sim_admit(sim_cluster *cluster, const neap_kind *kind, cJSON *object, const cJSON *before,
-              neap_error *err)
+int sim_admit(sim_server *server, const neap_kind *kind, cJSON *object, const cJSON *before, neap_error *err)
 {
     if (neap_kind_check_metadata(kind, object, err) < 0)
         return NEAP_EINVALID;
-    if (!kind->builtin && admit_custom(cluster, kind, object, err) < 0)
+    if (!kind->builtin && admit_custom(server, kind, object, err) < 0)
         return NEAP_EINVALID;
     if (kind->builtin && neap_schema_conform(object, kind->schema, false, err) < 0)
         return NEAP_EINVALID;
@@ -241,10 +240,10 @@ int sim_admit(sim_cluster *cluster, const neap_kind *kind, cJSON *object, const 
         drop_empty(object, kind->schema);
     else
         drop_empty(neap_json_get(object, "metadata"),
-                   neap_schema_field(sim_kind(cluster, "v1/Pod")->schema, "metadata"));
+                   neap_schema_field(sim_kind(server, "v1/Pod")->schema, "metadata"));
     for (size_t i = 0; i < NEAP_COUNT(rules); i++) {
-        if (neap_same(kind->id, rules[i].kind) && rules[i].admit(cluster, object, before, err) < 0)
+        if (neap_same(kind->id, rules[i].kind) && rules[i].admit(server, object, before, err) < 0)
             return NEAP_EINVALID;
     }
-    return before ? sim_check_immutable(cluster, kind, object, before, err) : NEAP_OK;
+    return before ? sim_check_immutable(server, kind, object, before, err) : NEAP_OK;
 }

@@ -12,17 +12,17 @@ bool sim_released(const cJSON *object)
            !neap_json_first(neap_json_at(object, "/metadata/finalizers"));
 }
 
-static void store_or_remove(sim_cluster *cluster, sim_entry *entry, cJSON *object)
+static void store_or_remove(sim_server *server, sim_entry *entry, cJSON *object)
 {
     if (sim_released(object))
-        sim_remove(cluster, entry);
+        sim_remove(server, entry);
     else if (!neap_json_equal(object, entry->json))
-        sim_store(cluster, entry->kind, entry, object);
+        sim_store(server, entry->kind, entry, object);
 }
 
-void sim_drop_finalizer(sim_cluster *cluster, sim_entry *entry, const char *finalizer)
+void sim_drop_finalizer(sim_server *server, sim_entry *entry, const char *finalizer)
 {
-    cJSON *object = sim_edit(cluster, entry), *finalizers = neap_json_at(object, "/metadata/finalizers");
+    cJSON *object = sim_edit(server, entry), *finalizers = neap_json_at(object, "/metadata/finalizers");
     NEAP_JSON_EACH (item, finalizers) {
         if (neap_json_is(item, "", finalizer)) {
             neap_json_detach(finalizers, item);
@@ -31,7 +31,7 @@ void sim_drop_finalizer(sim_cluster *cluster, sim_entry *entry, const char *fina
     }
     if (!neap_json_first(finalizers))
         neap_json_remove_at(object, "/metadata/finalizers");
-    store_or_remove(cluster, entry, object);
+    store_or_remove(server, entry, object);
 }
 
 static void add_finalizer(neap_arena *arena, cJSON *metadata, const char *finalizer)
@@ -68,27 +68,27 @@ static const char *failed_precondition(const sim_entry *entry, const cJSON *opti
                                                                                        : NULL;
 }
 
-sim_result sim_delete(sim_cluster *cluster, const sim_target *target, const cJSON *options)
+sim_result sim_delete(sim_server *server, const sim_target *target, const cJSON *options)
 {
-    neap_arena *arena = &cluster->scratch;
-    sim_entry *entry = sim_get(cluster, target->kind, target->ns, target->name);
+    neap_arena *arena = &server->scratch;
+    sim_entry *entry = sim_get(server, target->kind, target->ns, target->name);
     if (!entry)
-        return sim_not_found(cluster, target);
+        return sim_not_found(server, target);
     const char *failed = failed_precondition(entry, options);
     if (failed)
         return sim_refuse(
-            cluster, 409, "Conflict",
+            server, 409, "Conflict",
             "Operation cannot be fulfilled on %s \"%s\": the %s in the precondition does not match",
             target->kind->name, target->name, failed);
     if (target->dry_run || neap_json_contains(neap_json_get(options, "dryRun"), "All"))
         return (sim_result){200, entry->json};
 
-    cJSON *object = sim_edit(cluster, entry), *metadata = neap_json_get(object, "metadata");
+    cJSON *object = sim_edit(server, entry), *metadata = neap_json_get(object, "metadata");
     const char *propagation = neap_json_str(options, "/propagationPolicy");
     neap_json_set_int(arena, metadata, "deletionGracePeriodSeconds", grace_of(entry, options));
     if (!entry->deleting) {
-        entry->pod.ended_by = cluster->actor;
-        neap_json_set_str(arena, metadata, "deletionTimestamp", sim_timestamp(cluster));
+        entry->pod.ended_by = server->actor;
+        neap_json_set_str(arena, metadata, "deletionTimestamp", sim_timestamp(server));
         if (neap_json_get(metadata, "generation"))
             neap_json_set_int(arena, metadata, "generation", neap_json_int(metadata, "/generation", 0) + 1);
         if (neap_same(propagation, "Orphan") || (!propagation && sim_is(entry, "batch/v1/Job")))
@@ -98,13 +98,12 @@ sim_result sim_delete(sim_cluster *cluster, const sim_target *target, const cJSO
         if (sim_is(entry, "v1/Namespace"))
             add_finalizer(arena, metadata, "kubernetes");
     }
-    store_or_remove(cluster, entry, object);
+    store_or_remove(server, entry, object);
     if (!entry->gone || sim_is(entry, "v1/Pod"))
         return (sim_result){200, entry->json};
     return (sim_result){
-        200,
-        sim_json(cluster, "{'kind':'Status','apiVersion':'v1','status':'Success','details':{'uid':'%s'}}",
-                 entry->uid)};
+        200, sim_json(server, "{'kind':'Status','apiVersion':'v1','status':'Success','details':{'uid':'%s'}}",
+                      entry->uid)};
 }
 
 bool sim_pod_ready(const sim_entry *pod)
@@ -124,22 +123,22 @@ int64_t sim_scaled(const cJSON *value, int64_t total, bool round_up, int64_t oth
     return (percent < 0 || percent > 100 ? total * 100 : percent * total + (round_up ? 99 : 0)) / 100;
 }
 
-static bool covers(sim_cluster *cluster, const sim_entry *budget, const sim_entry *pod)
+static bool covers(sim_server *server, const sim_entry *budget, const sim_entry *pod)
 {
     const neap_selector *selector = NULL;
     const cJSON *wanted = neap_json_at(budget->json, "/spec/selector");
-    return wanted && neap_selector_from_json(&selector, wanted, &cluster->scratch, NULL) == NEAP_OK &&
+    return wanted && neap_selector_from_json(&selector, wanted, &server->scratch, NULL) == NEAP_OK &&
            neap_selector_matches(selector, pod->labels);
 }
 
-sim_budget sim_budget_of(sim_cluster *cluster, const sim_entry *budget)
+sim_budget sim_budget_of(sim_server *server, const sim_entry *budget)
 {
     sim_budget count = {0};
     int64_t scale = 0;
-    SIM_EACH (pod, sim_list(cluster, sim_kind(cluster, "v1/Pod"), budget->ns)) {
-        if (!covers(cluster, budget, pod))
+    SIM_EACH (pod, sim_list(server, sim_kind(server, "v1/Pod"), budget->ns)) {
+        if (!covers(server, budget, pod))
             continue;
-        const sim_entry *owner = sim_by_uid(cluster, pod->owner);
+        const sim_entry *owner = sim_by_uid(server, pod->owner);
         if (owner && !owner->gone && owner->kind->builtin)
             scale = neap_json_int(owner->json, "/spec/replicas", 0);
         count.expected++;
@@ -155,48 +154,48 @@ sim_budget sim_budget_of(sim_cluster *cluster, const sim_entry *budget)
     return count;
 }
 
-static bool allows(sim_cluster *cluster, const sim_entry *budget, const sim_entry *pod)
+static bool allows(sim_server *server, const sim_entry *budget, const sim_entry *pod)
 {
-    sim_budget count = sim_budget_of(cluster, budget);
+    sim_budget count = sim_budget_of(server, budget);
     if (sim_pod_ready(pod))
         return count.healthy > count.desired;
     return neap_json_is(budget->json, "/spec/unhealthyPodEvictionPolicy", "AlwaysAllow") ||
            (count.desired > 0 ? count.healthy >= count.desired : count.healthy > 0);
 }
 
-static sim_result check_budgets(sim_cluster *cluster, const sim_entry *pod)
+static sim_result check_budgets(sim_server *server, const sim_entry *pod)
 {
     const sim_entry *found = NULL;
     if (pod->deleting || !neap_json_is(pod->json, "/status/phase", "Running"))
         return (sim_result){200};
-    SIM_EACH (budget, sim_list(cluster, sim_kind(cluster, "policy/v1/PodDisruptionBudget"), pod->ns)) {
-        if (!covers(cluster, budget, pod))
+    SIM_EACH (budget, sim_list(server, sim_kind(server, "policy/v1/PodDisruptionBudget"), pod->ns)) {
+        if (!covers(server, budget, pod))
             continue;
         if (found)
-            return sim_refuse(cluster, 500, "", "This pod has more than one PodDisruptionBudget");
+            return sim_refuse(server, 500, "", "This pod has more than one PodDisruptionBudget");
         found = budget;
     }
-    if (!found || allows(cluster, found, pod))
+    if (!found || allows(server, found, pod))
         return (sim_result){200};
-    sim_result refusal = sim_refuse(cluster, 429, "TooManyRequests",
+    sim_result refusal = sim_refuse(server, 429, "TooManyRequests",
                                     "Cannot evict pod as it would violate the pod's disruption budget.");
-    cJSON *body = neap_json_copy(&cluster->scratch, refusal.body);
-    neap_json_set(&cluster->scratch, body, "details",
-                  sim_json(cluster,
+    cJSON *body = neap_json_copy(&server->scratch, refusal.body);
+    neap_json_set(&server->scratch, body, "details",
+                  sim_json(server,
                            "{'causes':[{'reason':'DisruptionBudget','message':'The disruption budget %s "
                            "needs more healthy pods'}]}",
                            found->name));
     return (sim_result){refusal.status, body};
 }
 
-sim_result sim_evict(sim_cluster *cluster, const sim_target *target, const cJSON *eviction)
+sim_result sim_evict(sim_server *server, const sim_target *target, const cJSON *eviction)
 {
-    const sim_entry *pod = sim_get(cluster, target->kind, target->ns, target->name);
-    sim_result result = pod ? check_budgets(cluster, pod) : sim_not_found(cluster, target);
+    const sim_entry *pod = sim_get(server, target->kind, target->ns, target->name);
+    sim_result result = pod ? check_budgets(server, pod) : sim_not_found(server, target);
     if (!SIM_FAILED(result))
-        result = sim_delete(cluster, target, neap_json_get(eviction, "deleteOptions"));
+        result = sim_delete(server, target, neap_json_get(eviction, "deleteOptions"));
     if (SIM_FAILED(result))
         return result;
     return (sim_result){
-        201, sim_json(cluster, "{'kind':'Status','apiVersion':'v1','status':'Success','code':201}")};
+        201, sim_json(server, "{'kind':'Status','apiVersion':'v1','status':'Success','code':201}")};
 }

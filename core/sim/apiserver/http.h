@@ -20,13 +20,13 @@ typedef struct sim_route {
 } sim_route;
 
 /** The route lives in `arena`. */
-sim_result sim_route_parse(sim_route *out, sim_cluster *cluster, const char *path, neap_arena *arena);
+sim_result sim_route_parse(sim_route *out, sim_server *server, const char *path, neap_arena *arena);
 /** Answers anything but a watch, and returns the status. */
-int sim_serve(neap_buf *out, sim_cluster *cluster, const sim_request *request);
+int sim_serve(neap_buf *out, sim_server *server, const sim_request *request);
 
 /** Appends what a new watch starts with, and returns where in the history it goes on from. */
-size_t sim_watch_begin(neap_buf *out, sim_cluster *cluster, const sim_route *route);
+size_t sim_watch_begin(neap_buf *out, sim_server *server, const sim_route *route);
 /** Appends the events of the history from `from` on. */
-void sim_watch_continue(neap_buf *out, const sim_cluster *cluster, const sim_route *route, size_t from);
+void sim_watch_continue(neap_buf *out, const sim_server *server, const sim_route *route, size_t from);
 
 #endif

@@ -58,10 +58,10 @@ static long double storage_of(const cJSON *claim)
     return bytes;
 }
 
-int sim_check_immutable(sim_cluster *cluster, const neap_kind *kind, const cJSON *object, const cJSON *before,
+int sim_check_immutable(sim_server *server, const neap_kind *kind, const cJSON *object, const cJSON *before,
                         neap_error *err)
 {
-    neap_arena *arena = &cluster->scratch;
+    neap_arena *arena = &server->scratch;
     for (size_t i = 0; i < NEAP_COUNT(fixed); i++) {
         if (neap_same(kind->id, fixed[i].kind) && changed(object, before, fixed[i].pointer) &&
             !neap_json_equal(fixed_part(arena, object, i), fixed_part(arena, before, i)))

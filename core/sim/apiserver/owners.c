@@ -16,9 +16,9 @@ static sim_fields *fields_of(const cJSON *entry, neap_arena *arena)
     return sim_fields_parse(neap_json_get(entry, "fieldsV1"), arena);
 }
 
-void sim_owners_prune(sim_cluster *cluster, const sim_target *target, cJSON *object, const cJSON *applied)
+void sim_owners_prune(sim_server *server, const sim_target *target, cJSON *object, const cJSON *applied)
 {
-    neap_arena *arena = &cluster->scratch;
+    neap_arena *arena = &server->scratch;
     sim_fields *dropped = NULL, *kept = sim_fields_applied(applied, target->kind->schema, arena);
     NEAP_JSON_EACH (entry, neap_json_at(object, "/metadata/managedFields")) {
         if (is_writer(entry, target, true))
@@ -29,14 +29,14 @@ void sim_owners_prune(sim_cluster *cluster, const sim_target *target, cJSON *obj
     sim_fields_prune(object, dropped, kept, target->kind->schema, arena);
 }
 
-static cJSON *new_entry(sim_cluster *cluster, const sim_target *target, bool applies)
+static cJSON *new_entry(sim_server *server, const sim_target *target, bool applies)
 {
-    neap_arena *arena = &cluster->scratch;
+    neap_arena *arena = &server->scratch;
     cJSON *entry = neap_json_object(arena);
     neap_json_set_str(arena, entry, "manager", target->manager);
     neap_json_set_str(arena, entry, "operation", applies ? "Apply" : "Update");
     neap_json_set_str(arena, entry, "apiVersion", target->kind->api_version);
-    neap_json_set_str(arena, entry, "time", sim_timestamp(cluster));
+    neap_json_set_str(arena, entry, "time", sim_timestamp(server));
     neap_json_set_str(arena, entry, "fieldsType", "FieldsV1");
     neap_json_set_str(arena, entry, "subresource", target->subresource);
     return entry;
@@ -50,10 +50,10 @@ static void set_fields(neap_arena *arena, cJSON *entries, cJSON *entry, const si
         neap_json_detach(entries, entry);
 }
 
-int sim_owners_record(sim_cluster *cluster, const sim_target *target, cJSON *object, const cJSON *before,
+int sim_owners_record(sim_server *server, const sim_target *target, cJSON *object, const cJSON *before,
                       const cJSON *applied, neap_error *err)
 {
-    neap_arena *arena = &cluster->scratch;
+    neap_arena *arena = &server->scratch;
     cJSON *metadata = neap_json_get(object, "metadata"), *ours = NULL;
     cJSON *entries = neap_json_remove(metadata, "managedFields");
     if (!entries && before && !applied)
@@ -81,7 +81,7 @@ int sim_owners_record(sim_cluster *cluster, const sim_target *target, cJSON *obj
     }
 
     if (!ours)
-        ours = neap_json_push(entries, new_entry(cluster, target, applied));
+        ours = neap_json_push(entries, new_entry(server, target, applied));
     set_fields(arena, entries, ours,
                applied
                    ? sim_fields_applied(applied, target->kind->schema, arena)

@@ -44,7 +44,7 @@ static int take_parameter(sim_route *route, const char *key, const char *value, 
 }
 
 /* /api/v1 or /apis/GROUP/VERSION, then [namespaces/NS/]PLURAL[/NAME[/SUBRESOURCE]] */
-static bool take_path(sim_route *route, const sim_cluster *cluster, char *path, neap_arena *arena)
+static bool take_path(sim_route *route, const sim_server *server, char *path, neap_arena *arena)
 {
     const char *parts[12] = {0}, **rest = parts;
     char *next = NULL;
@@ -66,23 +66,23 @@ static bool take_path(sim_route *route, const sim_cluster *cluster, char *path, 
         route->target.ns = rest[1];
         rest += 2;
     }
-    route->target.kind = neap_kinds_by_plural(cluster->kinds, route->api_version, rest[0]);
+    route->target.kind = neap_kinds_by_plural(server->kinds, route->api_version, rest[0]);
     route->target.name = rest[1];
     route->target.subresource = rest[2];
     return route->target.kind != NULL;
 }
 
-sim_result sim_route_parse(sim_route *out, sim_cluster *cluster, const char *path, neap_arena *arena)
+sim_result sim_route_parse(sim_route *out, sim_server *server, const char *path, neap_arena *arena)
 {
     *out = (sim_route){.target.manager = "neap"};
     char *query = neap_arena_strdup(arena, path);
-    if (!take_path(out, cluster, strsep(&query, "?"), arena))
-        return sim_refuse(cluster, 404, "NotFound", "the server could not find the requested resource");
+    if (!take_path(out, server, strsep(&query, "?"), arena))
+        return sim_refuse(server, 404, "NotFound", "the server could not find the requested resource");
     for (char *value; (value = strsep(&query, "&"));) {
         const char *key = strsep(&value, "=");
         neap_error err;
         if (take_parameter(out, key, value ? unescape(value) : "", arena, &err) < 0)
-            return sim_refuse(cluster, 400, "BadRequest", "%s", err.message);
+            return sim_refuse(server, 400, "BadRequest", "%s", err.message);
     }
     return (sim_result){200};
 }

@@ -24,16 +24,17 @@ typedef struct sim_pod {
     uint64_t shown;            /* the state that its status shows */
 } sim_pod;
 
-/** An object, from creation to removal. It stays readable after that, until sim_cluster_sweep. */
+/** An object, from creation to removal. It stays readable after that, until sim_server_sweep. */
 typedef struct sim_entry {
     const neap_kind *kind;
     const char *ns, *name, *uid;
-    const cJSON *json;   /* replaced by each write; the old tree lasts until sim_cluster_sweep */
+    const cJSON *json;   /* replaced by each write; the old tree lasts until sim_server_sweep */
     const char *text;    /* the same, printed */
     const cJSON *labels; /* lasts as long as the cluster */
     const char *owner;   /* its controller's uid, or "" */
     bool deleting, gone;
-    const struct sim_entry *keeper; /* an owner that the collector has found since the last write, or NULL */
+    const struct sim_entry
+        *live_owner; /* an owner that the collector has found since the last write, or NULL */
     int64_t created_at, changed_at, deleted_at;
     int64_t counter; /* for its controller's own use */
     const char *seeded_revision;
@@ -50,11 +51,11 @@ typedef struct sim_event {
     bool added, removed;
 } sim_event;
 
-typedef struct sim_cluster {
+typedef struct sim_server {
     neap_loop *loop;
     neap_kinds *kinds;
     neap_arena arena;   /* lasts as long as the cluster */
-    neap_arena scratch; /* lasts until sim_cluster_sweep */
+    neap_arena scratch; /* lasts until sim_server_sweep */
     const char *actor;  /* on whose behalf the current write is made */
     uint64_t serial;    /* makes uids and generated names */
 
@@ -68,7 +69,7 @@ typedef struct sim_cluster {
     struct sim_table *tables;
     sim_entry *uids; /* the removed ones too */
     struct sim_retired *retired;
-} sim_cluster;
+} sim_server;
 
 #define SIM_FIRST_VERSION 100
 
@@ -76,38 +77,38 @@ typedef struct sim_cluster {
 #define SIM_EACH(entry, entries)                                                                             \
     for (sim_entry **entry##_at = (entries), *(entry); ((entry) = *entry##_at); entry##_at++)
 
-void sim_cluster_init(sim_cluster *cluster, neap_loop *loop, neap_kinds *kinds);
-void sim_cluster_release(sim_cluster *cluster);
+void sim_server_init(sim_server *server, neap_loop *loop, neap_kinds *kinds);
+void sim_server_release(sim_server *server);
 /** Frees scratch memory and superseded trees. Call it between steps of the loop. */
-void sim_cluster_sweep(sim_cluster *cluster);
+void sim_server_sweep(sim_server *server);
 
-int64_t sim_now(const sim_cluster *cluster);
+int64_t sim_now(const sim_server *server);
 /** The time, as objects carry it. */
-const char *sim_timestamp(sim_cluster *cluster);
-const char *sim_new_uid(sim_cluster *cluster);
+const char *sim_timestamp(sim_server *server);
+const char *sim_new_uid(sim_server *server);
 /** Five characters for the end of a generated name. */
-const char *sim_new_suffix(sim_cluster *cluster);
+const char *sim_new_suffix(sim_server *server);
 uint32_t sim_hash(const char *text);
 /** Parses formatted JSON, in which ' stands for ", into scratch memory. The arguments must need no escapes.
  */
-cJSON *sim_json(sim_cluster *cluster, const char *format, ...) NEAP_PRINTF(2, 3);
+cJSON *sim_json(sim_server *server, const char *format, ...) NEAP_PRINTF(2, 3);
 
-const neap_kind *sim_kind(const sim_cluster *cluster, const char *id);
+const neap_kind *sim_kind(const sim_server *server, const char *id);
 bool sim_is(const sim_entry *entry, const char *id);
-sim_entry *sim_get(sim_cluster *cluster, const neap_kind *kind, const char *ns, const char *name);
+sim_entry *sim_get(sim_server *server, const neap_kind *kind, const char *ns, const char *name);
 /** Also finds an object that is gone, of which only the identity may be read. */
-sim_entry *sim_by_uid(const sim_cluster *cluster, const char *uid);
+sim_entry *sim_by_uid(const sim_server *server, const char *uid);
 /** In order of creation. A NULL `kind` or `ns` means all. */
-sim_entry **sim_list(sim_cluster *cluster, const neap_kind *kind, const char *ns);
+sim_entry **sim_list(sim_server *server, const neap_kind *kind, const char *ns);
 /** The kinds that have been asked for or stored, ended by NULL. */
-const neap_kind **sim_known_kinds(sim_cluster *cluster);
+const neap_kind **sim_known_kinds(sim_server *server);
 /** A copy to change and store. */
-cJSON *sim_edit(sim_cluster *cluster, const sim_entry *entry);
+cJSON *sim_edit(sim_server *server, const sim_entry *entry);
 
 /** Stores `object` as it is, under a new resourceVersion. `entry` is NULL for a new object. */
-sim_entry *sim_store(sim_cluster *cluster, const neap_kind *kind, sim_entry *entry, cJSON *object);
+sim_entry *sim_store(sim_server *server, const neap_kind *kind, sim_entry *entry, cJSON *object);
 /** Stores `status`, unless the object has it already. */
-void sim_set_status(sim_cluster *cluster, sim_entry *entry, cJSON *status);
-void sim_remove(sim_cluster *cluster, sim_entry *entry);
+void sim_set_status(sim_server *server, sim_entry *entry, cJSON *status);
+void sim_remove(sim_server *server, sim_entry *entry);
 
 #endif

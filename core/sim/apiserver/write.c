@@ -13,7 +13,7 @@ sim_target sim_target_of(const sim_entry *entry, const char *manager)
     return (sim_target){.kind = entry->kind, .ns = entry->ns, .name = entry->name, .manager = manager};
 }
 
-sim_result sim_refuse(sim_cluster *cluster, int status, const char *reason, const char *format, ...)
+sim_result sim_refuse(sim_server *server, int status, const char *reason, const char *format, ...)
 {
     char message[2048];
     va_list arguments;
@@ -21,27 +21,27 @@ sim_result sim_refuse(sim_cluster *cluster, int status, const char *reason, cons
     (void)vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     cJSON *body =
-        sim_json(cluster, "{'kind':'Status','apiVersion':'v1','status':'Failure','reason':'%s','code':%d}",
+        sim_json(server, "{'kind':'Status','apiVersion':'v1','status':'Failure','reason':'%s','code':%d}",
                  reason, status);
-    neap_json_set(&cluster->scratch, body, "message",
-                  neap_json_bytes(&cluster->scratch, message, strlen(message)));
+    neap_json_set(&server->scratch, body, "message",
+                  neap_json_bytes(&server->scratch, message, strlen(message)));
     return (sim_result){status, body};
 }
 
-sim_result sim_not_found(sim_cluster *cluster, const sim_target *target)
+sim_result sim_not_found(sim_server *server, const sim_target *target)
 {
-    return sim_refuse(cluster, 404, "NotFound", "%s \"%s\" not found", target->kind->plural, target->name);
+    return sim_refuse(server, 404, "NotFound", "%s \"%s\" not found", target->kind->plural, target->name);
 }
 
-static sim_result conflict(sim_cluster *cluster, const sim_target *target, const char *cause)
+static sim_result conflict(sim_server *server, const sim_target *target, const char *cause)
 {
-    return sim_refuse(cluster, 409, "Conflict", "Operation cannot be fulfilled on %s \"%s\": %s",
+    return sim_refuse(server, 409, "Conflict", "Operation cannot be fulfilled on %s \"%s\": %s",
                       target->kind->plural, target->name, cause);
 }
 
-static sim_result invalid(sim_cluster *cluster, const sim_target *target, const char *cause)
+static sim_result invalid(sim_server *server, const sim_target *target, const char *cause)
 {
-    return sim_refuse(cluster, 422, "Invalid", "%s \"%s\" is invalid: %s", target->kind->name, target->name,
+    return sim_refuse(server, 422, "Invalid", "%s \"%s\" is invalid: %s", target->kind->name, target->name,
                       cause);
 }
 
@@ -55,7 +55,7 @@ static void carry(neap_arena *arena, cJSON *to, const cJSON *from, const char *k
 }
 
 /* Puts back what this endpoint may not change. */
-static cJSON *confine(sim_cluster *cluster, const sim_target *target, const sim_entry *entry, cJSON *object)
+static cJSON *confine(sim_server *server, const sim_target *target, const sim_entry *entry, cJSON *object)
 {
     static const char *const fixed[] = {"uid",
                                         "resourceVersion",
@@ -63,10 +63,10 @@ static cJSON *confine(sim_cluster *cluster, const sim_target *target, const sim_
                                         "creationTimestamp",
                                         "deletionTimestamp",
                                         "deletionGracePeriodSeconds"};
-    neap_arena *arena = &cluster->scratch;
+    neap_arena *arena = &server->scratch;
     const cJSON *before = entry ? entry->json : NULL, *old_metadata = neap_json_get(before, "metadata");
     if (target->subresource) {
-        cJSON *whole = sim_edit(cluster, entry);
+        cJSON *whole = sim_edit(server, entry);
         carry(arena, whole, object, "status");
         return whole;
     }
@@ -103,13 +103,13 @@ static bool differs_in_content(const neap_kind *kind, const cJSON *a, const cJSO
     return false;
 }
 
-static void stamp(sim_cluster *cluster, const neap_kind *kind, cJSON *object, const cJSON *before)
+static void stamp(sim_server *server, const neap_kind *kind, cJSON *object, const cJSON *before)
 {
-    neap_arena *arena = &cluster->scratch;
+    neap_arena *arena = &server->scratch;
     cJSON *metadata = neap_json_get(object, "metadata");
     if (!before) {
-        neap_json_set_str(arena, metadata, "uid", sim_new_uid(cluster));
-        neap_json_set_str(arena, metadata, "creationTimestamp", sim_timestamp(cluster));
+        neap_json_set_str(arena, metadata, "uid", sim_new_uid(server));
+        neap_json_set_str(arena, metadata, "creationTimestamp", sim_timestamp(server));
     }
     if (counts_generations(kind) &&
         (!before || differs_in_content(kind, object, before) || differs_in_content(kind, before, object)))
@@ -117,91 +117,91 @@ static void stamp(sim_cluster *cluster, const neap_kind *kind, cJSON *object, co
                           neap_json_int(before, "/metadata/generation", 0) + 1);
 }
 
-static sim_result check_preconditions(sim_cluster *cluster, const sim_target *target, const sim_entry *entry,
+static sim_result check_preconditions(sim_server *server, const sim_target *target, const sim_entry *entry,
                                       const cJSON *object)
 {
     const char *uid = neap_json_str(object, "/metadata/uid");
     const char *version = neap_json_str(object, "/metadata/resourceVersion");
     if (version && *version && !neap_json_is(entry->json, "/metadata/resourceVersion", version))
         return conflict(
-            cluster, target,
+            server, target,
             "the object has been modified; please apply your changes to the latest version and try again");
     if (uid && *uid && !neap_same(uid, entry->uid))
-        return invalid(cluster, target, "metadata.uid: Invalid value: field is immutable");
+        return invalid(server, target, "metadata.uid: Invalid value: field is immutable");
     return (sim_result){200};
 }
 
-static sim_result check_namespace(sim_cluster *cluster, const sim_target *target)
+static sim_result check_namespace(sim_server *server, const sim_target *target)
 {
-    sim_target home = {.kind = sim_kind(cluster, "v1/Namespace"), .name = target->ns};
+    sim_target home = {.kind = sim_kind(server, "v1/Namespace"), .name = target->ns};
     if (!target->kind->namespaced)
         return (sim_result){200};
-    const sim_entry *entry = sim_get(cluster, home.kind, NULL, target->ns);
+    const sim_entry *entry = sim_get(server, home.kind, NULL, target->ns);
     if (!entry)
-        return sim_not_found(cluster, &home);
+        return sim_not_found(server, &home);
     if (entry->deleting)
-        return sim_refuse(cluster, 403, "Forbidden",
+        return sim_refuse(server, 403, "Forbidden",
                           "unable to create new content in namespace %s because it is being terminated",
                           target->ns);
     return (sim_result){200};
 }
 
 /* `entry` is NULL for a creation, and `applied` for anything but an apply. */
-static sim_result finish(sim_cluster *cluster, const sim_target *target, sim_entry *entry, cJSON *object,
+static sim_result finish(sim_server *server, const sim_target *target, sim_entry *entry, cJSON *object,
                          const cJSON *applied)
 {
     const cJSON *before = entry ? entry->json : NULL;
     neap_error err = NEAP_ERROR_INIT;
     if (!cJSON_IsObject(object))
-        return sim_refuse(cluster, 400, "BadRequest", "the result is not an object");
+        return sim_refuse(server, 400, "BadRequest", "the result is not an object");
     sim_result result =
-        entry ? check_preconditions(cluster, target, entry, object) : check_namespace(cluster, target);
+        entry ? check_preconditions(server, target, entry, object) : check_namespace(server, target);
     if (SIM_FAILED(result))
         return result;
 
-    object = confine(cluster, target, entry, object);
-    if (!target->subresource && sim_admit(cluster, target->kind, object, before, &err) < 0)
-        return invalid(cluster, target, err.message);
-    if (sim_owners_record(cluster, target, object, before, applied, &err) < 0)
-        return sim_refuse(cluster, 409, "Conflict", "%s", err.message);
+    object = confine(server, target, entry, object);
+    if (!target->subresource && sim_admit(server, target->kind, object, before, &err) < 0)
+        return invalid(server, target, err.message);
+    if (sim_owners_record(server, target, object, before, applied, &err) < 0)
+        return sim_refuse(server, 409, "Conflict", "%s", err.message);
     if (neap_json_equal(object, before))
         return (sim_result){200, before};
-    stamp(cluster, target->kind, object, before);
+    stamp(server, target->kind, object, before);
     if (target->dry_run)
         return (sim_result){before ? 200 : 201, object};
     if (entry && sim_released(object))
-        sim_remove(cluster, entry);
+        sim_remove(server, entry);
     else
-        sim_store(cluster, target->kind, entry, object);
+        sim_store(server, target->kind, entry, object);
     return (sim_result){before ? 200 : 201, object};
 }
 
-sim_result sim_create(sim_cluster *cluster, const sim_target *target, const cJSON *body)
+sim_result sim_create(sim_server *server, const sim_target *target, const cJSON *body)
 {
     sim_target named = *target;
     const char *prefix = neap_json_str(body, "/metadata/generateName");
     named.name = neap_json_str(body, "/metadata/name");
     if (!named.name)
         named.name =
-            prefix ? neap_arena_printf(&cluster->scratch, "%.58s%s", prefix, sim_new_suffix(cluster)) : "";
-    if (sim_get(cluster, named.kind, named.ns, named.name))
-        return sim_refuse(cluster, 409, "AlreadyExists", "%s \"%s\" already exists", named.kind->plural,
+            prefix ? neap_arena_printf(&server->scratch, "%.58s%s", prefix, sim_new_suffix(server)) : "";
+    if (sim_get(server, named.kind, named.ns, named.name))
+        return sim_refuse(server, 409, "AlreadyExists", "%s \"%s\" already exists", named.kind->plural,
                           named.name);
-    return finish(cluster, &named, NULL, neap_json_copy(&cluster->scratch, body), NULL);
+    return finish(server, &named, NULL, neap_json_copy(&server->scratch, body), NULL);
 }
 
-sim_result sim_replace(sim_cluster *cluster, const sim_target *target, const cJSON *body)
+sim_result sim_replace(sim_server *server, const sim_target *target, const cJSON *body)
 {
-    sim_entry *entry = sim_get(cluster, target->kind, target->ns, target->name);
+    sim_entry *entry = sim_get(server, target->kind, target->ns, target->name);
     if (!entry)
-        return sim_not_found(cluster, target);
-    return finish(cluster, target, entry, neap_json_copy(&cluster->scratch, body), NULL);
+        return sim_not_found(server, target);
+    return finish(server, target, entry, neap_json_copy(&server->scratch, body), NULL);
 }
 
 /* The part of an applied object that this endpoint takes. */
-static cJSON *intent_of(sim_cluster *cluster, const sim_target *target, const cJSON *body)
+static cJSON *intent_of(sim_server *server, const sim_target *target, const cJSON *body)
 {
-    neap_arena *arena = &cluster->scratch;
+    neap_arena *arena = &server->scratch;
     cJSON *intent = target->subresource ? neap_json_object(arena) : neap_json_copy(arena, body);
     if (target->subresource)
         carry(arena, intent, body, "status");
@@ -211,56 +211,56 @@ static cJSON *intent_of(sim_cluster *cluster, const sim_target *target, const cJ
 }
 
 /* What an object held before anyone tracked its owners belongs to a manager of its own. */
-static void adopt_untracked(sim_cluster *cluster, const sim_target *target, cJSON *object)
+static void adopt_untracked(sim_server *server, const sim_target *target, cJSON *object)
 {
     sim_target past = {.kind = target->kind, .manager = "before-first-apply"};
     if (!neap_json_at(object, "/metadata/managedFields"))
-        sim_owners_record(cluster, &past, object, NULL, NULL, NULL);
+        sim_owners_record(server, &past, object, NULL, NULL, NULL);
 }
 
-sim_result sim_apply(sim_cluster *cluster, const sim_target *target, const cJSON *body)
+sim_result sim_apply(sim_server *server, const sim_target *target, const cJSON *body)
 {
-    neap_arena *arena = &cluster->scratch;
+    neap_arena *arena = &server->scratch;
     neap_error err = NEAP_ERROR_INIT;
-    sim_entry *entry = sim_get(cluster, target->kind, target->ns, target->name);
+    sim_entry *entry = sim_get(server, target->kind, target->ns, target->name);
     if (!cJSON_IsObject(body) || neap_json_at(body, "/metadata/managedFields"))
-        return sim_refuse(cluster, 400, "BadRequest", "an applied object must be one, without managedFields");
+        return sim_refuse(server, 400, "BadRequest", "an applied object must be one, without managedFields");
     if (!entry && target->subresource)
-        return sim_not_found(cluster, target);
+        return sim_not_found(server, target);
     if (!entry && neap_json_str(body, "/metadata/uid"))
-        return conflict(cluster, target, "uid mismatch: no existing object was found");
-    cJSON *intent = intent_of(cluster, target, body);
+        return conflict(server, target, "uid mismatch: no existing object was found");
+    cJSON *intent = intent_of(server, target, body);
     if (neap_schema_conform(intent, target->kind->schema, true, &err) < 0)
-        return sim_refuse(cluster, 500, "", "failed to create typed patch object: %s", err.message);
+        return sim_refuse(server, 500, "", "failed to create typed patch object: %s", err.message);
 
-    cJSON *object = entry ? sim_edit(cluster, entry) : NULL;
+    cJSON *object = entry ? sim_edit(server, entry) : NULL;
     if (entry)
-        adopt_untracked(cluster, target, object);
+        adopt_untracked(server, target, object);
     object = sim_fields_merge(object, body, target->kind->schema, arena);
     if (entry)
-        sim_owners_prune(cluster, target, object, intent);
-    return finish(cluster, target, entry, object, intent);
+        sim_owners_prune(server, target, object, intent);
+    return finish(server, target, entry, object, intent);
 }
 
-sim_result sim_patch(sim_cluster *cluster, const sim_target *target, const char *type, const cJSON *body)
+sim_result sim_patch(sim_server *server, const sim_target *target, const char *type, const cJSON *body)
 {
-    neap_arena *arena = &cluster->scratch;
+    neap_arena *arena = &server->scratch;
     neap_error err = NEAP_ERROR_INIT;
     if (neap_same(type, NEAP_TYPE_APPLY))
-        return sim_apply(cluster, target, body);
-    sim_entry *entry = sim_get(cluster, target->kind, target->ns, target->name);
+        return sim_apply(server, target, body);
+    sim_entry *entry = sim_get(server, target->kind, target->ns, target->name);
     if (!entry)
-        return sim_not_found(cluster, target);
+        return sim_not_found(server, target);
 
-    cJSON *object = sim_edit(cluster, entry);
+    cJSON *object = sim_edit(server, entry);
     if (neap_same(type, NEAP_TYPE_MERGE_PATCH))
         object = neap_json_merge_patch(arena, object, body);
     else if (neap_same(type, SIM_TYPE_STRATEGIC) && target->kind->builtin)
         object = sim_fields_merge(object, body, target->kind->schema, arena);
     else if (!neap_same(type, NEAP_TYPE_JSON_PATCH))
-        return sim_refuse(cluster, 415, "UnsupportedMediaType",
+        return sim_refuse(server, 415, "UnsupportedMediaType",
                           "the body of the request was in an unknown format");
     else if (neap_json_patch(&object, body, arena, &err) < 0)
-        return sim_refuse(cluster, 422, "Invalid", "the server rejected our request: %s", err.message);
-    return finish(cluster, target, entry, object, NULL);
+        return sim_refuse(server, 422, "Invalid", "the server rejected our request: %s", err.message);
+    return finish(server, target, entry, object, NULL);
 }

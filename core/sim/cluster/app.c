@@ -8,7 +8,8 @@
 
 static bool has(const sim_parent *parent, const char *function)
 {
-    return parent && parent->model && !parent->world->error.code && neap_module_has(parent->model, function);
+    return parent && parent->model && !parent->cluster->error.code &&
+           neap_module_has(parent->model, function);
 }
 
 static cJSON *keep(neap_arena *arena, const cJSON *value)
@@ -26,29 +27,29 @@ static const cJSON *call(sim_parent *parent, const char *function, const cJSON *
 {
     if (!has(parent, function))
         return NULL;
-    sim_world *world = parent->world;
+    sim_cluster *cluster = parent->cluster;
     const cJSON *arguments[] = {parent->state, first, second};
     neap_returned returned;
     if (neap_module_call(&returned, parent->model, function, arguments, second ? 3 : 2,
-                         &world->cluster.scratch, &world->error) < 0) {
-        neap_wrap(&world->error, "the model of policy %s failed in `%s`", parent->policy->name, function);
+                         &cluster->server.scratch, &cluster->error) < 0) {
+        neap_wrap(&cluster->error, "the model of policy %s failed in `%s`", parent->policy->name, function);
         return NULL;
     }
     if (!neap_json_equal(returned.first, parent->state)) {
         parent->state = keep(&parent->state_arena, returned.first);
-        parent->stirred = true;
-        world->stirred_at = sim_now(&world->cluster);
+        parent->dirty = true;
+        cluster->changed_at = sim_now(&cluster->server);
     }
     return returned.values;
 }
 
 void sim_app_check(sim_parent *parent, bool settled)
 {
-    sim_world *world = parent->world;
+    sim_cluster *cluster = parent->cluster;
     const char *broken =
-        neap_json_str(call(parent, "check", neap_json_bool(&world->cluster.scratch, settled), NULL), "/0");
+        neap_json_str(call(parent, "check", neap_json_bool(&cluster->server.scratch, settled), NULL), "/0");
     if (broken)
-        world->violated(world->arg, parent, broken);
+        cluster->violated(cluster->arg, parent, broken);
 }
 
 const cJSON *sim_app_view(const sim_entry *pod)
@@ -58,8 +59,8 @@ const cJSON *sim_app_view(const sim_entry *pod)
 
 static void check_write(sim_parent *parent, sim_result result)
 {
-    if (SIM_FAILED(result) && result.status != 403 && !parent->world->error.code)
-        neap_fail(&parent->world->error, NEAP_EPOLICY,
+    if (SIM_FAILED(result) && result.status != 403 && !parent->cluster->error.code)
+        neap_fail(&parent->cluster->error, NEAP_EPOLICY,
                   "the model of policy %s made a write that the cluster refuses: %s", parent->policy->name,
                   neap_json_str(result.body, "/message"));
 }
@@ -67,52 +68,52 @@ static void check_write(sim_parent *parent, sim_result result)
 static void show_metadata(sim_parent *parent, const sim_entry *pod, const cJSON *view)
 {
     static const char *const maps[] = {"labels", "annotations"};
-    sim_cluster *cluster = &parent->world->cluster;
-    cJSON *patch = neap_json_object(&cluster->scratch);
+    sim_server *server = &parent->cluster->server;
+    cJSON *patch = neap_json_object(&server->scratch);
     for (size_t i = 0; i < NEAP_COUNT(maps); i++) {
         const cJSON *wanted = neap_json_get(view, maps[i]),
                     *live = neap_json_get(neap_json_get(pod->json, "metadata"), maps[i]);
         NEAP_JSON_EACH (value, cJSON_IsObject(wanted) ? wanted : NULL) {
             if (!neap_json_equal(cJSON_IsNull(value) ? NULL : value, neap_json_get(live, value->string)))
-                neap_json_set(&cluster->scratch, neap_json_ensure(&cluster->scratch, patch, "/metadata"),
-                              maps[i], neap_json_copy(&cluster->scratch, wanted));
+                neap_json_set(&server->scratch, neap_json_ensure(&server->scratch, patch, "/metadata"),
+                              maps[i], neap_json_copy(&server->scratch, wanted));
         }
     }
     sim_target target = sim_target_of(pod, MANAGER);
     if (patch->child)
-        check_write(parent, sim_patch(cluster, &target, NEAP_TYPE_MERGE_PATCH, patch));
+        check_write(parent, sim_patch(server, &target, NEAP_TYPE_MERGE_PATCH, patch));
 }
 
 static void show_pod(sim_parent *parent, sim_entry *pod)
 {
-    sim_world *world = parent->world;
+    sim_cluster *cluster = parent->cluster;
     const cJSON *view = sim_app_view(pod);
     const char *role = neap_json_str(view, "/role");
     show_metadata(parent, pod, view);
     if (!neap_same(role, pod->pod.role)) {
-        pod->pod.role = neap_arena_strdup(&world->cluster.arena, role);
-        pod->pod.role_since = sim_now(&world->cluster);
-        world->role_changed(world->arg, pod);
+        pod->pod.role = neap_arena_strdup(&cluster->server.arena, role);
+        pod->pod.role_since = sim_now(&cluster->server);
+        cluster->role_changed(cluster->arg, pod);
     }
     if (view && (neap_json_true(view, "/ready") != pod->pod.ready || neap_json_get(view, "exit")))
-        sim_world_wake(world, 0);
+        sim_cluster_wake(cluster, 0);
 }
 
 static void show_object(sim_parent *parent, const cJSON *object, const cJSON *shown)
 {
-    sim_cluster *cluster = &parent->world->cluster;
+    sim_server *server = &parent->cluster->server;
     NEAP_JSON_EACH (earlier, shown) {
         if (neap_json_equal(earlier, object))
             return;
     }
     const char *ns = neap_json_str(object, "/metadata/namespace");
-    sim_target target = {.kind = neap_kinds_of(cluster->kinds, object),
+    sim_target target = {.kind = neap_kinds_of(server->kinds, object),
                          .ns = ns ? ns : parent->entry->ns,
                          .name = neap_json_str(object, "/metadata/name"),
                          .manager = MANAGER,
                          .force = true};
-    check_write(parent, target.kind && target.name ? sim_apply(cluster, &target, object)
-                                                   : sim_refuse(cluster, 400, "BadRequest",
+    check_write(parent, target.kind && target.name ? sim_apply(server, &target, object)
+                                                   : sim_refuse(server, 400, "BadRequest",
                                                                 "an object needs a known kind and a name"));
 }
 
@@ -122,71 +123,71 @@ static void step(void *arg)
         LONGEST_WAKE_S = 1000000
     };
     sim_parent *parent = arg;
-    sim_cluster *cluster = &parent->world->cluster;
-    const char *actor = cluster->actor;
+    sim_server *server = &parent->cluster->server;
+    const char *actor = server->actor;
     const cJSON *now =
-        neap_json_number(&cluster->scratch, (double)(sim_now(cluster) - parent->world->began_at) / 1000);
+        neap_json_number(&server->scratch, (double)(sim_now(server) - parent->cluster->began_at) / 1000);
     const cJSON *view = neap_json_first(call(parent, "step", now, NULL));
-    parent->stirred = false;
-    cluster->actor = "app";
+    parent->dirty = false;
+    server->actor = "app";
     NEAP_JSON_EACH (object, neap_json_get(view, "objects"))
         show_object(parent, object, neap_json_get(parent->view, "objects"));
     parent->view = keep(&parent->view_arena, view);
-    SIM_EACH (pod, sim_list(cluster, sim_kind(cluster, "v1/Pod"), NULL)) {
+    SIM_EACH (pod, sim_list(server, sim_kind(server, "v1/Pod"), NULL)) {
         if (pod->pod.parent == parent)
             show_pod(parent, pod);
     }
-    cluster->actor = actor;
+    server->actor = actor;
 
     const cJSON *wake = neap_json_get(view, "wake");
-    neap_timer_stop(cluster->loop, &parent->wake);
+    neap_timer_stop(server->loop, &parent->wake);
     if (cJSON_IsNumber(wake) &&
         wake->valuedouble < LONGEST_WAKE_S) /* rounded up, so that the time has come */
-        neap_timer_start(cluster->loop, &parent->wake,
+        neap_timer_start(server->loop, &parent->wake,
                          wake->valuedouble > 0 ? (int64_t)(wake->valuedouble * 1000) + 1 : 1, step, parent);
     sim_app_check(parent, false);
 }
 
-static void step_if_stirred(sim_parent *parent)
+static void step_if_dirty(sim_parent *parent)
 {
-    if (parent->stirred)
+    if (parent->dirty)
         step(parent);
 }
 
 /* By name, what `pointer` gives of each object of that kind that the Pod uses. */
-static cJSON *used_by(sim_cluster *cluster, const sim_entry *pod, const char *kind, const char *pointer)
+static cJSON *used_by(sim_server *server, const sim_entry *pod, const char *kind, const char *pointer)
 {
-    cJSON *found = neap_json_object(&cluster->scratch);
-    NEAP_JSON_EACH (use, sim_pod_uses(cluster, pod, kind)) {
-        const sim_entry *entry = sim_get(cluster, sim_kind(cluster, kind), pod->ns, use->string);
+    cJSON *found = neap_json_object(&server->scratch);
+    NEAP_JSON_EACH (use, sim_pod_uses(server, pod, kind)) {
+        const sim_entry *entry = sim_get(server, sim_kind(server, kind), pod->ns, use->string);
         if (entry)
-            neap_json_add(&cluster->scratch, found, use->string,
-                          neap_json_copy(&cluster->scratch, neap_json_at(entry->json, pointer)));
+            neap_json_add(&server->scratch, found, use->string,
+                          neap_json_copy(&server->scratch, neap_json_at(entry->json, pointer)));
     }
     return found;
 }
 
-static cJSON *without_owners(sim_cluster *cluster, const sim_entry *entry)
+static cJSON *without_owners(sim_server *server, const sim_entry *entry)
 {
-    cJSON *object = sim_edit(cluster, entry);
+    cJSON *object = sim_edit(server, entry);
     neap_json_remove_at(object, "/metadata/managedFields");
     return object;
 }
 
 static void tell_changes(sim_parent *parent)
 {
-    sim_cluster *cluster = &parent->world->cluster;
-    for (; has(parent, "changed") && parent->heard < cluster->history_count; parent->heard++) {
-        const sim_event *event = &cluster->history[parent->heard];
+    sim_server *server = &parent->cluster->server;
+    for (; has(parent, "changed") && parent->heard < server->history_count; parent->heard++) {
+        const sim_event *event = &server->history[parent->heard];
         const char *kind = event->kind->id;
         cJSON *object = NULL;
         if ((!neap_same(kind, "v1/ConfigMap") && !neap_same(kind, "v1/Secret") &&
              !neap_same(kind, "v1/PersistentVolumeClaim")) ||
             (*parent->entry->ns && !neap_same(event->ns, parent->entry->ns)) ||
-            neap_json_parse(&object, event->text, strlen(event->text), &cluster->scratch, NULL) < 0)
+            neap_json_parse(&object, event->text, strlen(event->text), &server->scratch, NULL) < 0)
             continue;
         neap_json_remove_at(object, "/metadata/managedFields");
-        call(parent, "changed", object, neap_json_bool(&cluster->scratch, event->removed));
+        call(parent, "changed", object, neap_json_bool(&server->scratch, event->removed));
     }
 }
 
@@ -194,32 +195,32 @@ void sim_app_started(sim_parent *parent, const sim_entry *pod)
 {
     if (!parent->model)
         return;
-    sim_cluster *cluster = &parent->world->cluster;
-    neap_arena *arena = &cluster->scratch;
+    sim_server *server = &parent->cluster->server;
+    neap_arena *arena = &server->scratch;
     cJSON *about = neap_json_object(arena);
     neap_json_set_str(arena, about, "name", pod->name);
     neap_json_set_str(arena, about, "ip", pod->pod.ip);
     neap_json_set_str(arena, about, "node", neap_json_str(pod->json, "/spec/nodeName"));
-    neap_json_set(arena, about, "object", without_owners(cluster, pod));
-    neap_json_set(arena, about, "claims", used_by(cluster, pod, "v1/PersistentVolumeClaim", "/metadata/uid"));
-    neap_json_set(arena, about, "config", used_by(cluster, pod, "v1/ConfigMap", "/data"));
+    neap_json_set(arena, about, "object", without_owners(server, pod));
+    neap_json_set(arena, about, "claims", used_by(server, pod, "v1/PersistentVolumeClaim", "/metadata/uid"));
+    neap_json_set(arena, about, "config", used_by(server, pod, "v1/ConfigMap", "/data"));
     tell_changes(parent);
     call(parent, "started", about,
-         parent->entry->gone ? neap_json_object(arena) : without_owners(cluster, parent->entry));
-    parent->stirred = true;
+         parent->entry->gone ? neap_json_object(arena) : without_owners(server, parent->entry));
+    parent->dirty = true;
 }
 
 void sim_app_stopped(sim_parent *parent, const sim_entry *pod, bool graceful)
 {
-    neap_arena *arena = &parent->world->cluster.scratch;
+    neap_arena *arena = &parent->cluster->server.scratch;
     call(parent, "stopped", neap_json_string(arena, pod->name), neap_json_bool(arena, graceful));
 }
 
-void sim_apps_run(sim_world *world)
+void sim_apps_run(sim_cluster *cluster)
 {
-    for (sim_parent *parent = world->parents; parent; parent = parent->hh.next) {
+    for (sim_parent *parent = cluster->parents; parent; parent = parent->hh.next) {
         tell_changes(parent);
-        step_if_stirred(parent);
+        step_if_dirty(parent);
     }
 }
 
@@ -228,7 +229,7 @@ const char *sim_app_command(sim_parent *parent, const cJSON *command)
     if (!has(parent, "command"))
         return "the policy has no model.lua with a `command` function";
     const char *refusal = neap_json_str(call(parent, "command", command, NULL), "/0");
-    step_if_stirred(parent);
+    step_if_dirty(parent);
     return refusal;
 }
 
@@ -260,22 +261,22 @@ static cJSON *answer_exec(sim_parent *parent, const cJSON *request, neap_arena *
     return answer;
 }
 
-const cJSON *sim_app_answer(sim_world *world, const cJSON *probe)
+const cJSON *sim_app_answer(sim_cluster *cluster, const cJSON *probe)
 {
-    sim_cluster *cluster = &world->cluster;
-    neap_arena *arena = &cluster->scratch;
+    sim_server *server = &cluster->server;
+    neap_arena *arena = &server->scratch;
     const cJSON *request = neap_json_first(probe);
     cJSON *answer = NULL;
     const char *name = neap_json_str(request, "/pod"), *cause = "is not running";
     const sim_entry *pod =
-        sim_get(cluster, sim_kind(cluster, "v1/Pod"), neap_json_str(request, "/namespace"), name);
+        sim_get(server, sim_kind(server, "v1/Pod"), neap_json_str(request, "/namespace"), name);
     if (pod && pod->pod.running) {
         sim_parent *parent = pod->pod.parent;
         cause = parent && parent->model ? "refuses the connection" : "has no model.lua to answer for it";
         answer = neap_json_get(probe, "http") ? answer_http(parent, request, arena)
                                               : answer_exec(parent, request, arena);
         if (parent)
-            step_if_stirred(parent);
+            step_if_dirty(parent);
     }
     if (!answer) {
         answer = neap_json_object(arena);
@@ -287,7 +288,7 @@ const cJSON *sim_app_answer(sim_world *world, const cJSON *probe)
 
 void sim_app_release(sim_parent *parent)
 {
-    neap_timer_stop(parent->world->cluster.loop, &parent->wake);
+    neap_timer_stop(parent->cluster->server.loop, &parent->wake);
     neap_arena_release(&parent->state_arena);
     neap_arena_release(&parent->view_arena);
 }

@@ -9,93 +9,93 @@ enum {
     MAX_OWNER_DEPTH = 8
 };
 
-static void do_chores(void *arg)
+static void run_controllers(void *arg)
 {
-    sim_world *world = arg;
-    sim_run_collector(world);
-    sim_run_workloads(world);
-    sim_apps_run(world);
-    sim_run_kubelet(world);
-    sim_run_services(world);
+    sim_cluster *cluster = arg;
+    sim_run_collector(cluster);
+    sim_run_workloads(cluster);
+    sim_apps_run(cluster);
+    sim_run_kubelet(cluster);
+    sim_run_services(cluster);
 }
 
-void sim_world_wake(sim_world *world, int64_t delay_ms)
+void sim_cluster_wake(sim_cluster *cluster, int64_t delay_ms)
 {
-    if (!neap_timer_running(&world->chores) || world->chores.due > sim_now(&world->cluster) + delay_ms)
-        neap_timer_start(world->cluster.loop, &world->chores, delay_ms, do_chores, world);
+    if (!neap_timer_running(&cluster->tick) || cluster->tick.due > sim_now(&cluster->server) + delay_ms)
+        neap_timer_start(cluster->server.loop, &cluster->tick, delay_ms, run_controllers, cluster);
 }
 
-bool sim_world_reached(sim_world *world, int64_t at)
+bool sim_cluster_reached(sim_cluster *cluster, int64_t at)
 {
-    int64_t left = at - sim_now(&world->cluster);
+    int64_t left = at - sim_now(&cluster->server);
     if (left > 0)
-        sim_world_wake(world, left);
+        sim_cluster_wake(cluster, left);
     return left <= 0;
 }
 
-static sim_parent *parent_by_id(const sim_world *world, const char *id)
+static sim_parent *parent_by_id(const sim_cluster *cluster, const char *id)
 {
     sim_parent *parent = NULL;
     if (id)
-        HASH_FIND_STR(world->parents, id, parent);
+        HASH_FIND_STR(cluster->parents, id, parent);
     return parent;
 }
 
-static sim_parent *served_as(sim_world *world, const sim_entry *entry, size_t index, bool make)
+static sim_parent *served_as(sim_cluster *cluster, const sim_entry *entry, size_t index, bool make)
 {
-    const neap_policy *policy = world->setup->policies[index];
+    const neap_policy *policy = cluster->setup->policies[index];
     const neap_selector *selector = NULL;
     if (!sim_is(entry, policy->parent_kind) ||
-        neap_selector_parse(&selector, policy->parent_selector, &world->cluster.scratch, NULL) < 0 ||
+        neap_selector_parse(&selector, policy->parent_selector, &cluster->server.scratch, NULL) < 0 ||
         !neap_selector_matches(selector, entry->labels))
         return NULL;
     char id[33];
     neap_parent_id(id, policy->name, entry->kind, entry->ns, entry->name);
-    sim_parent *parent = parent_by_id(world, id);
+    sim_parent *parent = parent_by_id(cluster, id);
     if (parent || !make)
         return parent;
-    parent = NEAP_NEW(&world->cluster.arena, sim_parent, 1);
-    *parent = (sim_parent){.policy = policy, .world = world, .model = world->setup->models[index]};
+    parent = NEAP_NEW(&cluster->server.arena, sim_parent, 1);
+    *parent = (sim_parent){.policy = policy, .cluster = cluster, .model = cluster->setup->models[index]};
     memcpy(parent->id, id, sizeof id);
     parent->state = neap_json_object(&parent->state_arena);
-    HASH_ADD_STR(world->parents, id, parent);
+    HASH_ADD_STR(cluster->parents, id, parent);
     return parent;
 }
 
-void sim_world_changed(sim_world *world, sim_entry *entry)
+void sim_cluster_changed(sim_cluster *cluster, sim_entry *entry)
 {
-    for (size_t i = 0; i < world->setup->policy_count; i++) {
-        sim_parent *parent = served_as(world, entry, i, true);
+    for (size_t i = 0; i < cluster->setup->policy_count; i++) {
+        sim_parent *parent = served_as(cluster, entry, i, true);
         if (parent && parent->entry != entry) {
             parent->entry = entry;
             parent->planned = false;
         }
     }
-    world->stirred_at = sim_now(&world->cluster);
-    sim_world_wake(world, REACTION_MS);
+    cluster->changed_at = sim_now(&cluster->server);
+    sim_cluster_wake(cluster, REACTION_MS);
 }
 
-sim_parent *sim_parent_of(sim_world *world, const sim_entry *entry)
+sim_parent *sim_parent_of(sim_cluster *cluster, const sim_entry *entry)
 {
     for (int depth = 0; entry && depth < MAX_OWNER_DEPTH; depth++) {
         sim_parent *parent =
-            parent_by_id(world, neap_json_str(neap_json_get(entry->labels, NEAP_LABEL_PARENT), ""));
-        for (size_t i = 0; !parent && i < world->setup->policy_count; i++)
-            parent = served_as(world, entry, i, false);
+            parent_by_id(cluster, neap_json_str(neap_json_get(entry->labels, NEAP_LABEL_PARENT), ""));
+        for (size_t i = 0; !parent && i < cluster->setup->policy_count; i++)
+            parent = served_as(cluster, entry, i, false);
         if (parent)
             return parent;
-        entry = sim_by_uid(&world->cluster, entry->owner);
+        entry = sim_by_uid(&cluster->server, entry->owner);
     }
     return NULL;
 }
 
-void sim_world_release(sim_world *world)
+void sim_cluster_release(sim_cluster *cluster)
 {
-    for (sim_parent *parent = world->parents; parent; parent = parent->hh.next) {
+    for (sim_parent *parent = cluster->parents; parent; parent = parent->hh.next) {
         sim_app_release(parent);
         neap_arena_release(&parent->plan_arena);
     }
-    HASH_CLEAR(hh, world->parents);
-    neap_timer_stop(world->cluster.loop, &world->chores);
-    sim_cluster_release(&world->cluster);
+    HASH_CLEAR(hh, cluster->parents);
+    neap_timer_stop(cluster->server.loop, &cluster->tick);
+    sim_server_release(&cluster->server);
 }

@@ -9,11 +9,11 @@ static bool finalized_by(const sim_entry *entry, const char *finalizer)
            neap_json_contains(neap_json_at(entry->json, "/metadata/finalizers"), finalizer);
 }
 
-static void discard(sim_cluster *cluster, const sim_entry *entry, const char *propagation)
+static void discard(sim_server *server, const sim_entry *entry, const char *propagation)
 {
     sim_target target = sim_target_of(entry, "kube-controller-manager");
     if (!entry->gone && !entry->deleting)
-        sim_delete(cluster, &target, sim_json(cluster, "{'propagationPolicy':'%s'}", propagation));
+        sim_delete(server, &target, sim_json(server, "{'propagationPolicy':'%s'}", propagation));
 }
 
 static cJSON *reference_to(const cJSON *object, const sim_entry *owner)
@@ -25,73 +25,73 @@ static cJSON *reference_to(const cJSON *object, const sim_entry *owner)
     return NULL;
 }
 
-static void disown(sim_cluster *cluster, const sim_entry *entry, const sim_entry *owner)
+static void disown(sim_server *server, const sim_entry *entry, const sim_entry *owner)
 {
-    cJSON *object = sim_edit(cluster, entry);
+    cJSON *object = sim_edit(server, entry);
     sim_target target = sim_target_of(entry, "kube-controller-manager");
     neap_json_detach(neap_json_at(object, "/metadata/ownerReferences"), reference_to(object, owner));
-    sim_replace(cluster, &target, object);
+    sim_replace(server, &target, object);
 }
 
-static void orphan_dependents(sim_cluster *cluster, sim_entry *owner)
+static void orphan_dependents(sim_server *server, sim_entry *owner)
 {
-    SIM_EACH (entry, sim_list(cluster, NULL, owner->ns)) {
+    SIM_EACH (entry, sim_list(server, NULL, owner->ns)) {
         if (reference_to(entry->json, owner))
-            disown(cluster, entry, owner);
+            disown(server, entry, owner);
     }
-    sim_drop_finalizer(cluster, owner, "orphan");
+    sim_drop_finalizer(server, owner, "orphan");
 }
 
-static void await_dependents(sim_cluster *cluster, sim_entry *owner)
+static void await_dependents(sim_server *server, sim_entry *owner)
 {
     bool blocked = false;
-    SIM_EACH (entry, sim_list(cluster, NULL, owner->ns)) {
+    SIM_EACH (entry, sim_list(server, NULL, owner->ns)) {
         const cJSON *reference = reference_to(entry->json, owner);
         if (reference)
-            discard(cluster, entry, "Foreground");
+            discard(server, entry, "Foreground");
         blocked |= !entry->gone && neap_json_true(reference, "/blockOwnerDeletion");
     }
     if (!blocked)
-        sim_drop_finalizer(cluster, owner, "foregroundDeletion");
+        sim_drop_finalizer(server, owner, "foregroundDeletion");
 }
 
-static void empty_namespace(sim_cluster *cluster, sim_entry *ns)
+static void empty_namespace(sim_server *server, sim_entry *ns)
 {
-    SIM_EACH (entry, sim_list(cluster, NULL, ns->name))
-        discard(cluster, entry, "Background");
-    if (!*sim_list(cluster, NULL, ns->name))
-        sim_drop_finalizer(cluster, ns, "kubernetes");
+    SIM_EACH (entry, sim_list(server, NULL, ns->name))
+        discard(server, entry, "Background");
+    if (!*sim_list(server, NULL, ns->name))
+        sim_drop_finalizer(server, ns, "kubernetes");
 }
 
 /* An owner that the model never held is taken to exist: the inputs are only part of a cluster. */
-static bool abandoned(const sim_cluster *cluster, sim_entry *entry)
+static bool abandoned(const sim_server *server, sim_entry *entry)
 {
-    if (entry->keeper && !entry->keeper->gone)
+    if (entry->live_owner && !entry->live_owner->gone)
         return false;
     const cJSON *owners = neap_json_at(entry->json, "/metadata/ownerReferences");
     NEAP_JSON_EACH (reference, owners) {
-        const sim_entry *owner = sim_by_uid(cluster, neap_json_str(reference, "/uid"));
+        const sim_entry *owner = sim_by_uid(server, neap_json_str(reference, "/uid"));
         if (!owner || (*owner->ns && !*entry->ns))
             return false;
         if (!owner->gone && (!*owner->ns || neap_same(owner->ns, entry->ns))) {
-            entry->keeper = owner;
+            entry->live_owner = owner;
             return false;
         }
     }
     return neap_json_first(owners) != NULL;
 }
 
-void sim_run_collector(sim_world *world)
+void sim_run_collector(sim_cluster *cluster)
 {
-    sim_cluster *cluster = &world->cluster;
-    SIM_EACH (entry, sim_list(cluster, NULL, NULL)) {
+    sim_server *server = &cluster->server;
+    SIM_EACH (entry, sim_list(server, NULL, NULL)) {
         if (finalized_by(entry, "orphan"))
-            orphan_dependents(cluster, entry);
+            orphan_dependents(server, entry);
         else if (finalized_by(entry, "foregroundDeletion"))
-            await_dependents(cluster, entry);
+            await_dependents(server, entry);
         else if (finalized_by(entry, "kubernetes"))
-            empty_namespace(cluster, entry);
-        else if (abandoned(cluster, entry))
-            discard(cluster, entry, "Background");
+            empty_namespace(server, entry);
+        else if (abandoned(server, entry))
+            discard(server, entry, "Background");
     }
 }

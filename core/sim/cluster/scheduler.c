@@ -5,32 +5,32 @@
 
 #define REQUIRED "requiredDuringSchedulingIgnoredDuringExecution"
 
-static bool matches(sim_cluster *cluster, const cJSON *wanted, const cJSON *labels)
+static bool matches(sim_server *server, const cJSON *wanted, const cJSON *labels)
 {
     const neap_selector *selector = NULL;
-    return !wanted || (neap_selector_from_json(&selector, wanted, &cluster->scratch, NULL) == NEAP_OK &&
+    return !wanted || (neap_selector_from_json(&selector, wanted, &server->scratch, NULL) == NEAP_OK &&
                        neap_selector_matches(selector, labels));
 }
 
-bool sim_node_suits(sim_cluster *cluster, const sim_entry *node, const cJSON *pod_spec)
+bool sim_node_suits(sim_server *server, const sim_entry *node, const cJSON *pod_spec)
 {
     const cJSON *terms = neap_json_at(pod_spec, "/affinity/nodeAffinity/" REQUIRED "/nodeSelectorTerms");
-    if (!matches(cluster, neap_json_get(pod_spec, "nodeSelector"), node->labels))
+    if (!matches(server, neap_json_get(pod_spec, "nodeSelector"), node->labels))
         return false;
     NEAP_JSON_EACH (term, terms) {
-        if (!neap_json_get(term, "matchExpressions") || matches(cluster, term, node->labels))
+        if (!neap_json_get(term, "matchExpressions") || matches(server, term, node->labels))
             return true;
     }
     return !terms;
 }
 
-static const sim_entry *node_of(sim_cluster *cluster, const sim_entry *pod)
+static const sim_entry *node_of(sim_server *server, const sim_entry *pod)
 {
     const char *name = neap_json_str(pod->json, "/spec/nodeName");
-    return name && !pod->pod.ended ? sim_get(cluster, sim_kind(cluster, "v1/Node"), NULL, name) : NULL;
+    return name && !pod->pod.ended ? sim_get(server, sim_kind(server, "v1/Node"), NULL, name) : NULL;
 }
 
-static bool repelled(sim_cluster *cluster, const sim_entry *pod, const sim_entry *node)
+static bool repelled(sim_server *server, const sim_entry *pod, const sim_entry *node)
 {
     NEAP_JSON_EACH (term, neap_json_at(pod->json, "/spec/affinity/podAntiAffinity/" REQUIRED)) {
         const char *key = neap_json_str(term, "/topologyKey");
@@ -38,9 +38,8 @@ static bool repelled(sim_cluster *cluster, const sim_entry *pod, const sim_entry
         const cJSON *selector = neap_json_get(term, "labelSelector");
         if (!domain || !selector)
             continue;
-        SIM_EACH (other, sim_list(cluster, pod->kind, pod->ns)) {
-            const sim_entry *host =
-                matches(cluster, selector, other->labels) ? node_of(cluster, other) : NULL;
+        SIM_EACH (other, sim_list(server, pod->kind, pod->ns)) {
+            const sim_entry *host = matches(server, selector, other->labels) ? node_of(server, other) : NULL;
             if (host && neap_json_equal(domain, neap_json_get(host->labels, key)))
                 return true;
         }
@@ -48,20 +47,20 @@ static bool repelled(sim_cluster *cluster, const sim_entry *pod, const sim_entry
     return false;
 }
 
-const sim_entry *sim_choose_node(sim_world *world, const sim_entry *pod)
+const sim_entry *sim_choose_node(sim_cluster *cluster, const sim_entry *pod)
 {
-    sim_cluster *cluster = &world->cluster;
+    sim_server *server = &cluster->server;
     sim_entry *best = NULL, *emptiest = NULL;
-    SIM_EACH (node, sim_list(cluster, sim_kind(cluster, "v1/Node"), NULL)) {
+    SIM_EACH (node, sim_list(server, sim_kind(server, "v1/Node"), NULL)) {
         if (neap_json_true(node->json, "/spec/unschedulable"))
             continue;
         if (!emptiest || node->counter < emptiest->counter)
             emptiest = node;
         if ((!best || node->counter < best->counter) &&
-            sim_node_suits(cluster, node, neap_json_get(pod->json, "spec")) && !repelled(cluster, pod, node))
+            sim_node_suits(server, node, neap_json_get(pod->json, "spec")) && !repelled(server, pod, node))
             best = node;
     }
-    if (!best && world->stand_in_nodes)
+    if (!best && cluster->stand_in_nodes)
         best = emptiest;
     if (best)
         best->counter++;

@@ -7,18 +7,18 @@ enum {
     STAND_IN_NODES = 3
 };
 
-static void ensure_namespace(sim_cluster *cluster, const cJSON *object)
+static void ensure_namespace(sim_server *server, const cJSON *object)
 {
-    sim_target target = {.kind = sim_kind(cluster, "v1/Namespace"), .manager = "kubectl"};
+    sim_target target = {.kind = sim_kind(server, "v1/Namespace"), .manager = "kubectl"};
     const char *name = neap_json_str(object, "/metadata/namespace");
-    if (name && !sim_get(cluster, target.kind, NULL, name))
-        sim_create(cluster, &target,
-                   sim_json(cluster,
+    if (name && !sim_get(server, target.kind, NULL, name))
+        sim_create(server, &target,
+                   sim_json(server,
                             "{'metadata':{'name':'%s','labels':{'kubernetes.io/metadata.name':'%s'}}}", name,
                             name));
 }
 
-static void resume_pod(sim_cluster *cluster, sim_entry *entry)
+static void resume_pod(sim_server *server, sim_entry *entry)
 {
     sim_pod *pod = &entry->pod;
     pod->exit_code = neap_json_is(entry->json, "/status/phase", "Failed");
@@ -27,26 +27,26 @@ static void resume_pod(sim_cluster *cluster, sim_entry *entry)
     pod->started = pod->running || pod->ended || neap_json_is(entry->json, "/status/phase", "Running");
     pod->crashed = !pod->running && neap_json_at(entry->json, "/status/phase");
     pod->restarts = (int)neap_json_int(entry->json, "/status/containerStatuses/0/restartCount", 0);
-    pod->ip = neap_arena_strdup(&cluster->arena, neap_json_str(entry->json, "/status/podIP"));
+    pod->ip = neap_arena_strdup(&server->arena, neap_json_str(entry->json, "/status/podIP"));
     pod->started_at = INT32_MIN;
 }
 
-static void put(sim_cluster *cluster, const cJSON *given)
+static void put(sim_server *server, const cJSON *given)
 {
-    const neap_kind *kind = neap_kinds_of(cluster->kinds, given);
-    cJSON *object = neap_json_copy(&cluster->scratch, given), *metadata = neap_json_get(object, "metadata");
+    const neap_kind *kind = neap_kinds_of(server->kinds, given);
+    cJSON *object = neap_json_copy(&server->scratch, given), *metadata = neap_json_get(object, "metadata");
     const char *uid = neap_json_str(metadata, "/uid");
-    ensure_namespace(cluster, object);
+    ensure_namespace(server, object);
     sim_entry *entry =
-        sim_get(cluster, kind, neap_json_str(metadata, "/namespace"), neap_json_str(metadata, "/name"));
+        sim_get(server, kind, neap_json_str(metadata, "/namespace"), neap_json_str(metadata, "/name"));
     if (entry)
         uid = entry->uid;
-    else if (!uid || !*uid || sim_by_uid(cluster, uid))
-        uid = sim_new_uid(cluster);
-    neap_json_set_str(&cluster->scratch, metadata, "uid", uid);
-    entry = sim_store(cluster, kind, entry, object);
+    else if (!uid || !*uid || sim_by_uid(server, uid))
+        uid = sim_new_uid(server);
+    neap_json_set_str(&server->scratch, metadata, "uid", uid);
+    entry = sim_store(server, kind, entry, object);
     if (sim_is(entry, "v1/Pod"))
-        resume_pod(cluster, entry);
+        resume_pod(server, entry);
 }
 
 static bool scenario_has_nodes(const neap_scenario *scenario)
@@ -58,48 +58,48 @@ static bool scenario_has_nodes(const neap_scenario *scenario)
     return false;
 }
 
-void sim_seed(sim_world *world)
+void sim_seed(sim_cluster *cluster)
 {
-    sim_cluster *cluster = &world->cluster;
-    NEAP_JSON_EACH (object, world->setup->existing) {
-        put(cluster, object);
-        sim_cluster_sweep(cluster);
+    sim_server *server = &cluster->server;
+    NEAP_JSON_EACH (object, cluster->setup->existing) {
+        put(server, object);
+        sim_server_sweep(server);
     }
-    world->stand_in_nodes = !*sim_list(cluster, sim_kind(cluster, "v1/Node"), NULL) &&
-                            !scenario_has_nodes(world->setup->scenario);
-    for (int i = 1; world->stand_in_nodes && i <= STAND_IN_NODES; i++)
-        sim_seed_apply(world,
-                       sim_json(cluster,
+    cluster->stand_in_nodes = !*sim_list(server, sim_kind(server, "v1/Node"), NULL) &&
+                              !scenario_has_nodes(cluster->setup->scenario);
+    for (int i = 1; cluster->stand_in_nodes && i <= STAND_IN_NODES; i++)
+        sim_seed_apply(cluster,
+                       sim_json(server,
                                 "{'apiVersion':'v1','kind':'Node','metadata':{'name':'node-%d','labels':{"
                                 "'kubernetes.io/hostname':'node-%d','kubernetes.io/os':'linux',"
                                 "'topology.kubernetes.io/zone':'zone-%d'}}}",
                                 i, i, i));
 }
 
-sim_result sim_seed_apply(sim_world *world, const cJSON *object)
+sim_result sim_seed_apply(sim_cluster *cluster, const cJSON *object)
 {
     static const char *const servers[] = {"uid", "resourceVersion", "generation", "creationTimestamp",
                                           "managedFields"};
-    sim_cluster *cluster = &world->cluster;
-    cJSON *body = neap_json_copy(&cluster->scratch, object), *metadata = neap_json_get(body, "metadata");
+    sim_server *server = &cluster->server;
+    cJSON *body = neap_json_copy(&server->scratch, object), *metadata = neap_json_get(body, "metadata");
     for (size_t i = 0; i < NEAP_COUNT(servers); i++)
         neap_json_remove(metadata, servers[i]);
-    sim_target target = {.kind = neap_kinds_of(cluster->kinds, body),
+    sim_target target = {.kind = neap_kinds_of(server->kinds, body),
                          .ns = neap_json_str(metadata, "/namespace"),
                          .name = neap_json_str(metadata, "/name"),
                          .manager = "kubectl",
                          .force = true};
-    ensure_namespace(cluster, body);
+    ensure_namespace(server, body);
 
     /* A custom object's spec becomes exactly the one given, whoever wrote the fields that it had. */
-    const sim_entry *entry = sim_get(cluster, target.kind, target.ns, target.name);
+    const sim_entry *entry = sim_get(server, target.kind, target.ns, target.name);
     if (entry && !target.kind->builtin && neap_json_get(body, "spec")) {
-        cJSON *replacement = sim_edit(cluster, entry);
-        neap_json_set(&cluster->scratch, replacement, "spec",
-                      neap_json_copy(&cluster->scratch, neap_json_get(body, "spec")));
-        sim_result result = sim_replace(cluster, &target, replacement);
+        cJSON *replacement = sim_edit(server, entry);
+        neap_json_set(&server->scratch, replacement, "spec",
+                      neap_json_copy(&server->scratch, neap_json_get(body, "spec")));
+        sim_result result = sim_replace(server, &target, replacement);
         if (SIM_FAILED(result))
             return result;
     }
-    return sim_apply(cluster, &target, body);
+    return sim_apply(server, &target, body);
 }

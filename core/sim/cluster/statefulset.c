@@ -21,7 +21,7 @@ static const sim_entry *pod_at(const sim_workload *set, int ordinal)
 
 static void add_claim(const sim_workload *set, cJSON *pod, const cJSON *template, const char *pod_name)
 {
-    neap_arena *arena = &set->cluster->scratch;
+    neap_arena *arena = &set->server->scratch;
     const char *volume = neap_json_str(template, "/metadata/name");
     if (!volume)
         return;
@@ -36,13 +36,13 @@ static void add_claim(const sim_workload *set, cJSON *pod, const cJSON *template
     cJSON *spec = neap_json_get(pod, "spec"), *volumes = neap_json_get(spec, "volumes");
     if (!volumes)
         volumes = neap_json_set(arena, spec, "volumes", neap_json_array(arena));
-    neap_json_push(volumes, sim_json(set->cluster, "{'name':'%s','persistentVolumeClaim':{'claimName':'%s'}}",
+    neap_json_push(volumes, sim_json(set->server, "{'name':'%s','persistentVolumeClaim':{'claimName':'%s'}}",
                                      volume, name));
 }
 
 static void create_member(const sim_workload *set, int ordinal)
 {
-    neap_arena *arena = &set->cluster->scratch;
+    neap_arena *arena = &set->server->scratch;
     const char *name = neap_arena_printf(arena, "%s-%d", set->entry->name, ordinal);
     cJSON *pod = sim_workload_pod(set, name), *labels = neap_json_at(pod, "/metadata/labels");
     cJSON *spec = neap_json_ensure(arena, pod, "/spec");
@@ -104,8 +104,8 @@ void sim_run_statefulset(const sim_workload *set)
     if (!current || (rolls && set->updated_ready == set->replicas))
         current = set->revision;
     sim_set_status(
-        set->cluster, set->entry,
-        sim_json(set->cluster,
+        set->server, set->entry,
+        sim_json(set->server,
                  "{'observedGeneration':%d,'replicas':%d,'readyReplicas':%d,'availableReplicas':%d,"
                  "'updatedReplicas':%d,'currentRevision':'%s','updateRevision':'%s'}",
                  set->generation, set->live + set->terminating, set->ready, set->ready, set->updated, current,

@@ -13,7 +13,7 @@ bool sim_workload_is_current(const sim_workload *workload, const sim_entry *pod)
 static cJSON *owner_references(const sim_workload *workload)
 {
     const sim_entry *owner = workload->entry;
-    return sim_json(workload->cluster,
+    return sim_json(workload->server,
                     "[{'apiVersion':'%s','kind':'%s','name':'%s','uid':'%s','controller':true,'"
                     "blockOwnerDeletion':true}]",
                     owner->kind->api_version, owner->kind->name, owner->name, owner->uid);
@@ -21,7 +21,7 @@ static cJSON *owner_references(const sim_workload *workload)
 
 cJSON *sim_workload_pod(const sim_workload *workload, const char *name)
 {
-    neap_arena *arena = &workload->cluster->scratch;
+    neap_arena *arena = &workload->server->scratch;
     cJSON *pod = neap_json_copy(arena, neap_json_get(workload->spec, "template"));
     pod = pod ? pod : neap_json_object(arena);
     cJSON *metadata = neap_json_ensure(arena, pod, "/metadata");
@@ -39,15 +39,15 @@ cJSON *sim_workload_pod(const sim_workload *workload, const char *name)
 void sim_workload_create(const sim_workload *workload, const char *kind_id, const cJSON *object)
 {
     sim_target target = {
-        .kind = sim_kind(workload->cluster, kind_id), .ns = workload->entry->ns, .manager = MANAGER};
-    sim_create(workload->cluster, &target, object);
+        .kind = sim_kind(workload->server, kind_id), .ns = workload->entry->ns, .manager = MANAGER};
+    sim_create(workload->server, &target, object);
 }
 
 void sim_workload_delete(const sim_workload *workload, const sim_entry *pod)
 {
     sim_target target = sim_target_of(pod, MANAGER);
     if (!pod->deleting)
-        sim_delete(workload->cluster, &target, NULL);
+        sim_delete(workload->server, &target, NULL);
 }
 
 static void create_pods(const sim_workload *workload, int count)
@@ -129,8 +129,8 @@ static void run_deployment(const sim_workload *workload)
     }
     bool available = workload->ready >= workload->replicas - unavailable;
     bool complete = workload->updated_ready == workload->replicas && workload->live == workload->replicas;
-    sim_set_status(workload->cluster, workload->entry,
-                   sim_json(workload->cluster,
+    sim_set_status(workload->server, workload->entry,
+                   sim_json(workload->server,
                             "{'observedGeneration':%d,'replicas':%d,'updatedReplicas':%d,'readyReplicas':%d,"
                             "'availableReplicas':%d,'conditions':[{'type':'Available','status':'%s'},"
                             "{'type':'Progressing','status':'True','reason':'%s'}]}",
@@ -150,24 +150,24 @@ static bool has_pod_on(const sim_workload *workload, const sim_entry *node)
 
 static void run_daemonset(const sim_workload *workload)
 {
-    sim_cluster *cluster = workload->cluster;
-    const neap_kind *nodes = sim_kind(cluster, "v1/Node");
+    sim_server *server = workload->server;
+    const neap_kind *nodes = sim_kind(server, "v1/Node");
     const cJSON *spec = neap_json_at(workload->spec, "/template/spec");
     int wanted = 0;
-    SIM_EACH (node, sim_list(cluster, nodes, NULL)) {
-        if (!sim_node_suits(cluster, node, spec))
+    SIM_EACH (node, sim_list(server, nodes, NULL)) {
+        if (!sim_node_suits(server, node, spec))
             continue;
         wanted++;
         if (has_pod_on(workload, node))
             continue;
         cJSON *pod = sim_workload_pod(workload, NULL);
-        neap_json_set_str(&cluster->scratch, neap_json_ensure(&cluster->scratch, pod, "/spec"), "nodeName",
+        neap_json_set_str(&server->scratch, neap_json_ensure(&server->scratch, pod, "/spec"), "nodeName",
                           node->name);
         sim_workload_create(workload, "v1/Pod", pod);
     }
     SIM_EACH (pod, workload->pods) {
-        const sim_entry *node = sim_get(cluster, nodes, NULL, neap_json_str(pod->json, "/spec/nodeName"));
-        if (!node || !sim_node_suits(cluster, node, spec))
+        const sim_entry *node = sim_get(server, nodes, NULL, neap_json_str(pod->json, "/spec/nodeName"));
+        if (!node || !sim_node_suits(server, node, spec))
             sim_workload_delete(workload, pod);
     }
     if (!neap_json_is(workload->spec, "/updateStrategy/type", "OnDelete")) {
@@ -177,8 +177,8 @@ static void run_daemonset(const sim_workload *workload)
         delete_pods(workload, workload->ready - (wanted - unavailable), false, true);
     }
     sim_set_status(
-        cluster, workload->entry,
-        sim_json(cluster,
+        server, workload->entry,
+        sim_json(server,
                  "{'observedGeneration':%d,'desiredNumberScheduled':%d,'currentNumberScheduled':%d,"
                  "'updatedNumberScheduled':%d,'numberReady':%d,'numberAvailable':%d,'numberMisscheduled':0}",
                  workload->generation, wanted, workload->live, workload->updated, workload->ready,
@@ -187,13 +187,13 @@ static void run_daemonset(const sim_workload *workload)
 
 static void run_job(const sim_workload *workload)
 {
-    sim_cluster *cluster = workload->cluster;
+    sim_server *server = workload->server;
     if (neap_json_first(neap_json_at(workload->entry->json, "/status/conditions"))) {
         int64_t ttl = neap_json_int(workload->spec, "/ttlSecondsAfterFinished", -1);
         sim_target target = sim_target_of(workload->entry, MANAGER);
         if (ttl >= 0 && ttl <= INT32_MAX &&
-            sim_world_reached(workload->world, workload->entry->changed_at + ttl * 1000))
-            sim_delete(cluster, &target, sim_json(cluster, "{'propagationPolicy':'Background'}"));
+            sim_cluster_reached(workload->cluster, workload->entry->changed_at + ttl * 1000))
+            sim_delete(server, &target, sim_json(server, "{'propagationPolicy':'Background'}"));
         return;
     }
     int succeeded = 0, failed = 0;
@@ -211,27 +211,27 @@ static void run_job(const sim_workload *workload)
     else if (!neap_json_true(workload->spec, "/suspend"))
         create_pods(workload,
                     least(left, (int)neap_json_int(workload->spec, "/parallelism", 1)) - workload->live);
-    sim_set_status(cluster, workload->entry,
-                   sim_json(cluster, "{'active':%d,'succeeded':%d,'failed':%d,'conditions':[%s]}",
+    sim_set_status(server, workload->entry,
+                   sim_json(server, "{'active':%d,'succeeded':%d,'failed':%d,'conditions':[%s]}",
                             workload->live, succeeded, failed, outcome));
 }
 
 static void adopt(const sim_workload *workload, sim_entry *pod)
 {
-    neap_arena *arena = &workload->cluster->scratch;
+    neap_arena *arena = &workload->server->scratch;
     const neap_selector *selector = NULL;
     if (neap_selector_from_json(&selector, neap_json_get(workload->spec, "selector"), arena, NULL) < 0 ||
         !selector || !neap_selector_matches(selector, pod->labels))
         return;
-    cJSON *object = sim_edit(workload->cluster, pod);
+    cJSON *object = sim_edit(workload->server, pod);
     neap_json_set(arena, neap_json_get(object, "metadata"), "ownerReferences", owner_references(workload));
-    sim_store(workload->cluster, pod->kind, pod, object);
+    sim_store(workload->server, pod->kind, pod, object);
 }
 
 static void gather(sim_workload *workload)
 {
     sim_entry **kept = workload->pods =
-        sim_list(workload->cluster, sim_kind(workload->cluster, "v1/Pod"), workload->entry->ns);
+        sim_list(workload->server, sim_kind(workload->server, "v1/Pod"), workload->entry->ns);
     SIM_EACH (pod, workload->pods) {
         if (!*pod->owner && !pod->deleting)
             adopt(workload, pod);
@@ -253,15 +253,15 @@ static void gather(sim_workload *workload)
 }
 
 /* A workload that came with a status keeps the revision that it names, until its template changes. */
-static const char *revision_of(sim_cluster *cluster, sim_entry *entry)
+static const char *revision_of(sim_server *server, sim_entry *entry)
 {
-    neap_arena *arena = &cluster->scratch;
+    neap_arena *arena = &server->scratch;
     uint32_t hash =
         sim_hash(neap_json_text(arena, neap_json_at(entry->json, "/spec/template"), NEAP_JSON_CANONICAL));
     const char *named = neap_json_str(entry->json, "/status/updateRevision");
     if (!entry->counter && named) {
         entry->counter = hash;
-        entry->seeded_revision = neap_arena_strdup(&cluster->arena, named);
+        entry->seeded_revision = neap_arena_strdup(&server->arena, named);
     }
     if (entry->seeded_revision && entry->counter == hash)
         return entry->seeded_revision;
@@ -288,22 +288,22 @@ static const struct {
     {"batch/v1/Job", "batch.kubernetes.io/job-name", run_job},
 };
 
-void sim_run_workloads(sim_world *world)
+void sim_run_workloads(sim_cluster *cluster)
 {
-    sim_cluster *cluster = &world->cluster;
+    sim_server *server = &cluster->server;
     for (size_t i = 0; i < NEAP_COUNT(controllers); i++) {
-        SIM_EACH (entry, sim_list(cluster, sim_kind(cluster, controllers[i].kind), NULL)) {
+        SIM_EACH (entry, sim_list(server, sim_kind(server, controllers[i].kind), NULL)) {
             if (entry->deleting)
                 continue;
             sim_workload workload = {
-                .world = world,
                 .cluster = cluster,
+                .server = server,
                 .entry = entry,
                 .spec = neap_json_get(entry->json, "spec"),
                 .generation = (int)neap_json_int(entry->json, "/metadata/generation", 1),
                 .replicas = replicas_of(entry),
                 .revision_label = controllers[i].revision_label,
-                .revision = controllers[i].run == run_job ? entry->name : revision_of(cluster, entry),
+                .revision = controllers[i].run == run_job ? entry->name : revision_of(server, entry),
             };
             gather(&workload);
             controllers[i].run(&workload);

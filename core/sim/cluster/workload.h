@@ -6,8 +6,8 @@
 
 /** A workload, and its Pods as they are now. A Deployment's are its own, with no ReplicaSet between. */
 typedef struct sim_workload {
-    sim_world *world;
     sim_cluster *cluster;
+    sim_server *server;
     sim_entry *entry;
     const cJSON *spec;
     int generation, replicas;

@@ -86,20 +86,20 @@ static void finish(void *arg)
 
 static bool lags(const neap_call *call)
 {
-    return call->watching && call->cursor < call->link->cluster->history_count;
+    return call->watching && call->cursor < call->link->server->history_count;
 }
 
 /* A callback may cancel any call, so the search starts again after each one. */
 static void flush(void *arg)
 {
     sim_link *link = arg;
-    int64_t now = sim_now(link->cluster), again = INT64_MAX;
+    int64_t now = sim_now(link->server), again = INT64_MAX;
     for (neap_call *call = link->calls; call;) {
         if (lags(call) && call->stalled_until > now && call->stalled_until < again)
             again = call->stalled_until;
         if (lags(call) && call->stalled_until <= now) {
-            sim_watch_continue(&call->reply, link->cluster, &call->route, call->cursor);
-            call->cursor = link->cluster->history_count;
+            sim_watch_continue(&call->reply, link->server, &call->route, call->cursor);
+            call->cursor = link->server->history_count;
         }
         if (call->watching && call->reply.length) {
             stream_reply(call);
@@ -114,7 +114,7 @@ static void flush(void *arg)
 
 void sim_link_notify(sim_link *link)
 {
-    if (!neap_timer_running(&link->flush) || link->flush.due > sim_now(link->cluster) + EVENT_MS)
+    if (!neap_timer_running(&link->flush) || link->flush.due > sim_now(link->server) + EVENT_MS)
         neap_timer_start(link->transport.loop, &link->flush, EVENT_MS, flush, link);
 }
 
@@ -122,7 +122,7 @@ void sim_link_stall(sim_link *link, int64_t ms, bool (*chosen)(const neap_kind *
 {
     for (neap_call *call = link->calls; call; call = call->next) {
         if (call->watching && chosen(call->route.target.kind))
-            call->stalled_until = sim_now(link->cluster) + ms;
+            call->stalled_until = sim_now(link->server) + ms;
     }
 }
 
@@ -138,21 +138,21 @@ bool sim_link_quiet(const sim_link *link)
 static void begin_watch(neap_call *call)
 {
     call->watching = true;
-    call->cursor = sim_watch_begin(&call->reply, call->link->cluster, &call->route);
+    call->cursor = sim_watch_begin(&call->reply, call->link->server, &call->route);
     sim_link_notify(call->link);
     stream(call, "", 0);
 }
 
 static const cJSON *carry_out(sim_link *link, const sim_request *request, int *status, neap_buf *reply)
 {
-    const char *actor = link->cluster->actor;
+    const char *actor = link->server->actor;
     const cJSON *answer = NULL;
-    link->cluster->actor = "neap";
+    link->server->actor = "neap";
     if (request->probe)
         answer = link->answer(link->arg, request->probe);
     else
-        *status = sim_serve(reply, link->cluster, request);
-    link->cluster->actor = actor;
+        *status = sim_serve(reply, link->server, request);
+    link->server->actor = actor;
     return answer;
 }
 
@@ -167,8 +167,7 @@ void sim_link_land(sim_link *link, const sim_request *request)
 static bool is_watch(neap_call *call)
 {
     return call->callbacks.data && strstr(call->request.path, "watch=") &&
-           !SIM_FAILED(
-               sim_route_parse(&call->route, call->link->cluster, call->request.path, &call->arena)) &&
+           !SIM_FAILED(sim_route_parse(&call->route, call->link->server, call->request.path, &call->arena)) &&
            call->route.watch && call->route.target.kind;
 }
 
@@ -193,7 +192,7 @@ static void arrive(void *arg)
         sim_link_land(link, &call->request);
     if (call->answered)
         call->answer = neap_json_copy(
-            &call->arena, answer ? answer : sim_json(link->cluster, "{'error':'no reply from the Pod'}"));
+            &call->arena, answer ? answer : sim_json(link->server, "{'error':'no reply from the Pod'}"));
     neap_timer_start(link->transport.loop, &call->timer, SIM_REPLY_MS, finish, call);
 }
 
@@ -240,8 +239,8 @@ static void close_link(neap_transport *transport)
     neap_timer_stop(transport->loop, &link->flush);
 }
 
-void sim_link_init(sim_link *link, sim_cluster *cluster)
+void sim_link_init(sim_link *link, sim_server *server)
 {
-    *link = (sim_link){.transport = {cluster->loop, send_request, send_probe, cancel, close_link},
-                       .cluster = cluster};
+    *link = (sim_link){.transport = {server->loop, send_request, send_probe, cancel, close_link},
+                       .server = server};
 }

@@ -18,7 +18,7 @@ typedef enum {
 
 typedef struct sim_link {
     neap_transport transport;
-    sim_cluster *cluster;
+    sim_server *server;
 
     /** If set, decides what becomes of each request that is about to arrive. */
     sim_fate (*intercept)(void *arg, const sim_request *request);
@@ -31,7 +31,7 @@ typedef struct sim_link {
 } sim_link;
 
 /** The transport is part of `link`, and neap_transport_free only ends its calls. */
-void sim_link_init(sim_link *link, sim_cluster *cluster);
+void sim_link_init(sim_link *link, sim_server *server);
 /** Says that the cluster's history has grown. */
 void sim_link_notify(sim_link *link);
 /** The open watches of the kinds that `chosen` accepts deliver nothing for so long, and then catch up. */

@@ -7,24 +7,24 @@
 
 static sim_parent *first_parent(const sim_trial *trial)
 {
-    for (sim_parent *parent = trial->world.parents; parent; parent = parent->hh.next) {
+    for (sim_parent *parent = trial->cluster.parents; parent; parent = parent->hh.next) {
         if (!parent->entry->gone)
             return parent;
     }
-    return trial->world.parents;
+    return trial->cluster.parents;
 }
 
 sim_entry *sim_find(sim_trial *trial, const cJSON *step, const char *reference)
 {
-    sim_cluster *cluster = &trial->world.cluster;
+    sim_server *server = &trial->cluster.server;
     const sim_parent *parent = first_parent(trial);
     const char *ns = neap_json_str(step, "/namespace"), *name = strrchr(reference, '/') + 1;
-    const char *wanted = neap_arena_strndup(&cluster->scratch, reference, (size_t)(name - 1 - reference));
+    const char *wanted = neap_arena_strndup(&server->scratch, reference, (size_t)(name - 1 - reference));
     if (!ns)
-        ns = parent && *parent->entry->ns ? parent->entry->ns : trial->world.setup->scenario->ns;
-    for (const neap_kind **kind = sim_known_kinds(cluster); *kind; kind++) {
+        ns = parent && *parent->entry->ns ? parent->entry->ns : trial->cluster.setup->scenario->ns;
+    for (const neap_kind **kind = sim_known_kinds(server); *kind; kind++) {
         bool named = strcasecmp((*kind)->name, wanted) == 0 || neap_same((*kind)->id, wanted);
-        sim_entry *entry = named ? sim_get(cluster, *kind, ns, name) : NULL;
+        sim_entry *entry = named ? sim_get(server, *kind, ns, name) : NULL;
         if (entry)
             return entry;
     }
@@ -40,11 +40,11 @@ static int check(sim_result result, neap_error *err)
 static int apply(sim_trial *trial, const cJSON *items, neap_error *err)
 {
     NEAP_JSON_EACH (item, items) {
-        sim_result result = sim_seed_apply(&trial->world, neap_json_get(item, "object"));
+        sim_result result = sim_seed_apply(&trial->cluster, neap_json_get(item, "object"));
         if (check(result, err) < 0)
             return neap_wrap(err, "%s", neap_json_str(item, "/place"));
         sim_note(trial, "user", "apply",
-                 sim_by_uid(&trial->world.cluster, neap_json_str(result.body, "/metadata/uid")), NULL);
+                 sim_by_uid(&trial->cluster.server, neap_json_str(result.body, "/metadata/uid")), NULL);
     }
     return NEAP_OK;
 }
@@ -56,18 +56,18 @@ static int patch(sim_trial *trial, const cJSON *step, sim_entry *entry, neap_err
     if (entry->kind->has_status && neap_json_get(body, "status") && neap_json_count(body) == 1)
         target.subresource = "status";
     sim_note(trial, "user", "patch", entry, NULL);
-    return check(sim_patch(&trial->world.cluster, &target, NEAP_TYPE_MERGE_PATCH, body), err);
+    return check(sim_patch(&trial->cluster.server, &target, NEAP_TYPE_MERGE_PATCH, body), err);
 }
 
 static int delete_object(sim_trial *trial, const cJSON *step, sim_entry *entry, neap_error *err)
 {
-    sim_cluster *cluster = &trial->world.cluster;
+    sim_server *server = &trial->cluster.server;
     sim_target target = sim_target_of(entry, "kubectl");
     const char *propagation = neap_json_is(step, "/cascade", "foreground") ? "Foreground" : "Background";
     if (neap_json_is(step, "/cascade", "orphan"))
         propagation = "Orphan";
-    int rc = check(sim_delete(cluster, &target, sim_json(cluster, "{'propagationPolicy':'%s'}", propagation)),
-                   err);
+    int rc =
+        check(sim_delete(server, &target, sim_json(server, "{'propagationPolicy':'%s'}", propagation)), err);
     sim_note(trial, "user", "delete", entry, NULL);
     return rc;
 }
@@ -75,7 +75,7 @@ static int delete_object(sim_trial *trial, const cJSON *step, sim_entry *entry, 
 static int fail_pod(sim_trial *trial, const cJSON *step, sim_entry *pod, neap_error *err)
 {
     (void)step, (void)err;
-    sim_pod_stop(&trial->world, pod, false);
+    sim_pod_stop(&trial->cluster, pod, false);
     pod->pod.crashed = true;
     sim_note(trial, "user", "fail", pod, NULL);
     return NEAP_OK;
@@ -85,7 +85,7 @@ static int recover_pod(sim_trial *trial, const cJSON *step, sim_entry *pod, neap
 {
     (void)step, (void)err;
     pod->pod.crashed = false;
-    sim_world_wake(&trial->world, 0);
+    sim_cluster_wake(&trial->cluster, 0);
     sim_note(trial, "user", "recover", pod, NULL);
     return NEAP_OK;
 }
@@ -93,7 +93,7 @@ static int recover_pod(sim_trial *trial, const cJSON *step, sim_entry *pod, neap
 static int terminate_pod(sim_trial *trial, const cJSON *step, sim_entry *pod, neap_error *err)
 {
     (void)step, (void)err;
-    sim_pod_end(&trial->world, pod, SIM_KILLED);
+    sim_pod_end(&trial->cluster, pod, SIM_KILLED);
     sim_note(trial, "user", "terminate", pod, NULL);
     return NEAP_OK;
 }
@@ -101,9 +101,9 @@ static int terminate_pod(sim_trial *trial, const cJSON *step, sim_entry *pod, ne
 static int command(sim_trial *trial, const cJSON *step, sim_entry *entry, neap_error *err)
 {
     const cJSON *given = neap_json_get(step, "command");
-    sim_parent *parent = sim_parent_of(&trial->world, entry);
+    sim_parent *parent = sim_parent_of(&trial->cluster, entry);
     if (!given)
-        given = sim_json(&trial->world.cluster, "{'name':'primary','pod':'%s'}", entry->name);
+        given = sim_json(&trial->cluster.server, "{'name':'primary','pod':'%s'}", entry->name);
     sim_note(trial, "user", neap_json_str(given, "/name"), entry, NULL);
     const char *refusal = parent ? sim_app_command(parent, given) : "it belongs to no parent";
     return refusal ? neap_fail(err, NEAP_EINVALID, "cannot do that to %s/%s: %s", entry->kind->name,
@@ -132,7 +132,7 @@ static int act_on_subject(sim_trial *trial, const cJSON *step, size_t action, ne
     const char *key = actions[action].subject == ON_TARGET ? "target" : actions[action].key;
     const char *reference = neap_json_str(neap_json_get(step, key), "");
     if (actions[action].subject == ON_POD)
-        reference = neap_arena_printf(&trial->world.cluster.scratch, "Pod/%s", reference);
+        reference = neap_arena_printf(&trial->cluster.server.scratch, "Pod/%s", reference);
     const sim_parent *parent = first_parent(trial);
     sim_entry *entry = reference ? sim_find(trial, step, reference) : NULL;
     if (!reference && parent && !parent->entry->gone)
@@ -159,9 +159,9 @@ static int act(sim_trial *trial, const cJSON *step, neap_error *err)
 
 int sim_act(sim_trial *trial, const cJSON *step, neap_error *err)
 {
-    trial->world.cluster.actor = "user";
+    trial->cluster.server.actor = "user";
     int rc = act(trial, step, err);
-    trial->world.cluster.actor = "cluster";
+    trial->cluster.server.actor = "cluster";
     /* After a failover, a step may name a Pod that only the undisturbed run has. */
-    return trial->terms->baseline ? NEAP_OK : rc;
+    return trial->options->baseline ? NEAP_OK : rc;
 }

@@ -26,13 +26,13 @@ static const char *annotation(const cJSON *object, const char *key)
 
 static const sim_entry *successor(sim_trial *trial, const sim_disruption *disruption)
 {
-    return sim_get(&trial->world.cluster, disruption->pod->kind, disruption->pod->ns, disruption->pod->name);
+    return sim_get(&trial->cluster.server, disruption->pod->kind, disruption->pod->ns, disruption->pod->name);
 }
 
 static int count_members(sim_trial *trial, const sim_disruption *disruption)
 {
     int count = 0;
-    SIM_EACH (pod, sim_list(&trial->world.cluster, disruption->pod->kind, disruption->pod->ns)) {
+    SIM_EACH (pod, sim_list(&trial->cluster.server, disruption->pod->kind, disruption->pod->ns)) {
         if (pod->pod.parent == disruption->parent &&
             neap_same(annotation(pod->json, NEAP_ANNOTATION_COMPONENT), disruption->component))
             count++;
@@ -57,13 +57,13 @@ static void check_alone(sim_trial *trial, const sim_disruption *new)
 /* A request that was on its way when the primary moved is excused. */
 static bool removes_primary_knowingly(const sim_trial *trial, const sim_entry *pod)
 {
-    int64_t sent_at = sim_now(&trial->world.cluster) - trial->request_age;
+    int64_t sent_at = sim_now(&trial->cluster.server) - trial->request_age;
     return sim_pod_is_primary(pod) && pod->pod.role_since <= sent_at - NOTICEABLE_MS;
 }
 
 static void check_removal(sim_trial *trial, const sim_entry *entry)
 {
-    const sim_parent *parent = sim_parent_of(&trial->world, entry);
+    const sim_parent *parent = sim_parent_of(&trial->cluster, entry);
     const char *protection = annotation(entry->json, NEAP_ANNOTATION_PROTECT);
     if (!parent || parent->entry->deleting || parent->entry->gone)
         return;
@@ -90,8 +90,8 @@ static void check_removal(sim_trial *trial, const sim_entry *entry)
 
 void sim_check_change(sim_trial *trial, const sim_entry *entry, const cJSON *before)
 {
-    bool doomed = entry->deleting && !neap_json_at(before, "/metadata/deletionTimestamp");
-    if (doomed && neap_same(trial->world.cluster.actor, "neap"))
+    bool deleted = entry->deleting && !neap_json_at(before, "/metadata/deletionTimestamp");
+    if (deleted && neap_same(trial->cluster.server.actor, "neap"))
         check_removal(trial, entry);
     trial->outcome.revived |= trial->request_age && !before;
     if (!entry->pod.ready || entry->deleting)
@@ -111,7 +111,7 @@ void sim_check_settled(sim_trial *trial)
                      "neap removed the primary, Pod %s, and kept other members", disruption->pod->name);
     }
     trial->disruptions = NULL;
-    for (sim_parent *parent = trial->world.parents; parent; parent = parent->hh.next) {
+    for (sim_parent *parent = trial->cluster.parents; parent; parent = parent->hh.next) {
         if (!parent->entry->gone)
             sim_app_check(parent, true);
     }

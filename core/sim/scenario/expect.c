@@ -3,18 +3,18 @@
 
 #include <neap/text.h>
 
-typedef struct judgement {
+typedef struct verdict {
     sim_trial *trial;
     neap_arena *arena;
     const cJSON *step, *report;
     const char *place;
-} judgement;
+} verdict;
 
 #define UNMET(at, format, ...)                                                                               \
     sim_fail(&(at)->trial->outcome, (at)->arena, "expectation", "%s: expected " format, (at)->place,         \
              __VA_ARGS__)
 
-static void expect_ready(const judgement *at, const cJSON *wanted)
+static void expect_ready(const verdict *at, const cJSON *wanted)
 {
     if (cJSON_IsFalse(wanted) && neap_json_true(at->report, "/ready"))
         UNMET(at, "%s", "a parent not to be ready, but all are");
@@ -22,7 +22,7 @@ static void expect_ready(const judgement *at, const cJSON *wanted)
         UNMET(at, "every parent to be ready, but %s", neap_json_str(at->report, "/waiting"));
 }
 
-static void expect_reason(const judgement *at, const cJSON *wanted)
+static void expect_reason(const verdict *at, const cJSON *wanted)
 {
     const char *reason = neap_json_str(neap_json_get(at->report, wanted->string), "");
     if (!reason || !strstr(reason, wanted->valuestring))
@@ -30,14 +30,14 @@ static void expect_reason(const judgement *at, const cJSON *wanted)
               reason ? reason : "empty");
 }
 
-static void expect_primary(const judgement *at, const cJSON *wanted)
+static void expect_primary(const verdict *at, const cJSON *wanted)
 {
     const cJSON *primaries = neap_json_get(at->report, "primaries");
     if (!neap_json_contains(primaries, wanted->valuestring))
         UNMET(at, "the primary to be %s, found %s", wanted->valuestring, sim_list_text(at->arena, primaries));
 }
 
-static void expect_pods(const judgement *at, const cJSON *wanted)
+static void expect_pods(const verdict *at, const cJSON *wanted)
 {
     cJSON *names = neap_json_array(at->arena);
     bool same = neap_json_count(wanted) == neap_json_count(neap_json_get(at->report, "pods"));
@@ -49,7 +49,7 @@ static void expect_pods(const judgement *at, const cJSON *wanted)
         UNMET(at, "the Pods %s, found %s", sim_list_text(at->arena, wanted), sim_list_text(at->arena, names));
 }
 
-static void expect_sequence(const judgement *at, const cJSON *wanted)
+static void expect_sequence(const verdict *at, const cJSON *wanted)
 {
     const char *expected = sim_list_text(at->arena, wanted);
     const char *actual = sim_list_text(at->arena, neap_json_get(at->report, wanted->string));
@@ -57,7 +57,7 @@ static void expect_sequence(const judgement *at, const cJSON *wanted)
         UNMET(at, "neap to have %s %s, but it %s %s", wanted->string, expected, wanted->string, actual);
 }
 
-static void expect_kept(const judgement *at, const cJSON *wanted)
+static void expect_kept(const verdict *at, const cJSON *wanted)
 {
     const cJSON *steps = neap_json_get(at->trial->outcome.report, "steps");
     const cJSON *before = steps->child == at->report ? NULL : neap_json_get(at->report->prev, "pods");
@@ -70,14 +70,14 @@ static void expect_kept(const judgement *at, const cJSON *wanted)
     }
 }
 
-static void expect_writes(const judgement *at, const cJSON *wanted)
+static void expect_writes(const verdict *at, const cJSON *wanted)
 {
     const cJSON *actual = neap_json_get(at->report, "writes");
     if (!neap_json_equal(wanted, actual))
         UNMET(at, "%s writes, but there were %s", wanted->valuestring, actual->valuestring);
 }
 
-static void expect_fields(const judgement *at, const char *path, const cJSON *wanted, const cJSON *actual,
+static void expect_fields(const verdict *at, const char *path, const cJSON *wanted, const cJSON *actual,
                           bool secret)
 {
     bool lists =
@@ -105,7 +105,7 @@ static void expect_fields(const judgement *at, const char *path, const cJSON *wa
     }
 }
 
-static void expect_objects(const judgement *at, const cJSON *wanted)
+static void expect_objects(const verdict *at, const cJSON *wanted)
 {
     NEAP_JSON_EACH (fields, wanted) {
         const sim_entry *entry = sim_find(at->trial, at->step, fields->string);
@@ -116,7 +116,7 @@ static void expect_objects(const judgement *at, const cJSON *wanted)
 
 static const struct {
     const char *key;
-    void (*judge)(const judgement *at, const cJSON *wanted);
+    void (*judge)(const verdict *at, const cJSON *wanted);
 } expectations[] = {
     {"ready", expect_ready},      {"waiting", expect_reason}, {"degraded", expect_reason},
     {"primary", expect_primary},  {"pods", expect_pods},      {"disrupted", expect_sequence},
@@ -129,11 +129,11 @@ static bool must_be_ready(const sim_trial *trial, const cJSON *step)
     const cJSON *expect = neap_json_get(step, "expect");
     if (neap_json_get(step, "for"))
         return false;
-    if (!trial->terms->baseline)
+    if (!trial->options->baseline)
         return !neap_json_get(expect, "ready") && !neap_json_get(expect, "waiting") &&
                !neap_json_get(expect, "degraded");
-    const cJSON *undisturbed = trial->terms->baseline->child;
-    for (const cJSON *earlier = trial->world.setup->scenario->steps->child; earlier != step;
+    const cJSON *undisturbed = trial->options->baseline->child;
+    for (const cJSON *earlier = trial->cluster.setup->scenario->steps->child; earlier != step;
          earlier = earlier->next)
         undisturbed = undisturbed->next;
     return neap_json_true(undisturbed, "/ready");
@@ -141,11 +141,11 @@ static bool must_be_ready(const sim_trial *trial, const cJSON *step)
 
 void sim_expect(sim_trial *trial, const cJSON *step)
 {
-    judgement at = {trial, trial->arena, step, trial->step, neap_json_str(step, "/place")};
+    verdict at = {trial, trial->arena, step, trial->step, neap_json_str(step, "/place")};
     if (must_be_ready(trial, step) && !neap_json_true(at.report, "/ready"))
         sim_fail(&trial->outcome, trial->arena, "settles", "it does not settle: %s",
                  neap_json_str(at.report, "/waiting"));
-    for (size_t i = 0; !trial->terms->baseline && i < NEAP_COUNT(expectations); i++) {
+    for (size_t i = 0; !trial->options->baseline && i < NEAP_COUNT(expectations); i++) {
         const cJSON *wanted = neap_json_get(neap_json_get(step, "expect"), expectations[i].key);
         if (wanted)
             expectations[i].judge(&at, wanted);

@@ -16,9 +16,9 @@ static int prepare(explorer *self, neap_error *err)
     sim_outcome second;
     NEAP_JSON_EACH (step, self->simulation->scenario->steps)
         self->timed |= neap_json_get(step, "for") != NULL;
-    if (sim_trial_run(&self->undisturbed, self->simulation, &(sim_terms){.rest = true}, self->arena, err) <
+    if (sim_trial_run(&self->undisturbed, self->simulation, &(sim_options){.rest = true}, self->arena, err) <
             0 ||
-        sim_trial_run(&second, self->simulation, &(sim_terms){.seed = 1, .brief = true}, self->arena, err) <
+        sim_trial_run(&second, self->simulation, &(sim_options){.seed = 1, .brief = true}, self->arena, err) <
             0)
         return err->code;
     self->reseeded = second.children;
@@ -101,11 +101,11 @@ static void compare_ends(const explorer *self, const sim_schedule *schedule, sim
 static int run(sim_outcome *out, const explorer *self, const sim_schedule *schedule, neap_arena *arena,
                neap_error *err)
 {
-    sim_terms terms = {.schedule = *schedule,
-                       .baseline = neap_json_get(self->undisturbed.report, "steps"),
-                       .rest = true,
-                       .brief = arena != self->arena};
-    if (sim_trial_run(out, self->simulation, &terms, arena, err) < 0)
+    sim_options options = {.schedule = *schedule,
+                           .baseline = neap_json_get(self->undisturbed.report, "steps"),
+                           .rest = true,
+                           .brief = arena != self->arena};
+    if (sim_trial_run(out, self->simulation, &options, arena, err) < 0)
         return neap_wrap(err, "under the faults %s", sim_schedule_text(schedule, arena));
     if (!out->check)
         compare_ends(self, schedule, out, arena);

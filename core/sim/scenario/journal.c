@@ -74,7 +74,7 @@ cJSON *sim_note(sim_trial *trial, const char *actor, const char *verb, const sim
     if (!trial->step)
         return NULL;
     cJSON *note = neap_json_push(neap_json_get(trial->outcome.report, "timeline"), neap_json_object(arena));
-    neap_json_add(arena, note, "at", seconds(arena, sim_now(&trial->world.cluster) - trial->origin));
+    neap_json_add(arena, note, "at", seconds(arena, sim_now(&trial->cluster.server) - trial->origin));
     neap_json_set_int(arena, note, "step",
                       (int64_t)neap_json_count(neap_json_get(trial->outcome.report, "steps")));
     neap_json_set_str(arena, note, "actor", actor);
@@ -93,7 +93,7 @@ cJSON *sim_note(sim_trial *trial, const char *actor, const char *verb, const sim
 static void put_before_reactions(sim_trial *trial, cJSON *note)
 {
     cJSON *timeline = neap_json_get(trial->outcome.report, "timeline"), *reaction = note;
-    cJSON *arrived = seconds(trial->arena, sim_now(&trial->world.cluster) - trial->origin - SIM_REPLY_MS);
+    cJSON *arrived = seconds(trial->arena, sim_now(&trial->cluster.server) - trial->origin - SIM_REPLY_MS);
     while (reaction != timeline->child &&
            (neap_json_is(reaction->prev, "/actor", "cluster") ||
             neap_json_is(reaction->prev, "/actor", "app")) &&
@@ -110,10 +110,10 @@ void sim_note_step(void *arg, const neap_plan *plan, const neap_step *step, cons
 {
     (void)plan;
     sim_trial *trial = arg;
-    sim_cluster *cluster = &trial->world.cluster;
-    const sim_entry *about = sim_get(cluster, step->kind, step->ns, step->name);
+    sim_server *server = &trial->cluster.server;
+    const sim_entry *about = sim_get(server, step->kind, step->ns, step->name);
     if (!about)
-        about = sim_by_uid(cluster, neap_json_str(step->live, "/metadata/uid"));
+        about = sim_by_uid(server, neap_json_str(step->live, "/metadata/uid"));
     cJSON *note = sim_note(trial, "neap", neap_verb_name(step->verb), about, step->reason);
     if (!note)
         return;
@@ -144,21 +144,21 @@ static const char *news_of(const sim_entry *entry, const cJSON *before)
 
 void sim_note_change(sim_trial *trial, const sim_entry *entry, const cJSON *before)
 {
-    const char *actor = trial->world.cluster.actor;
+    const char *actor = trial->cluster.server.actor;
     bool pod = sim_is(entry, "v1/Pod");
-    bool doomed = (entry->deleting || entry->gone) && !neap_json_at(before, "/metadata/deletionTimestamp");
+    bool deleted = (entry->deleting || entry->gone) && !neap_json_at(before, "/metadata/deletionTimestamp");
     if (!trial->step)
         return;
-    if (neap_same(actor, "neap") && pod && (doomed || !before))
-        neap_json_push(neap_json_get(trial->step, doomed ? "disrupted" : "created"),
+    if (neap_same(actor, "neap") && pod && (deleted || !before))
+        neap_json_push(neap_json_get(trial->step, deleted ? "disrupted" : "created"),
                        neap_json_string(trial->arena, entry->name));
     /* Otherwise neap's writes are noted as steps, but a controller that is no more reports none. */
     if (neap_same(actor, "neap") && (trial->request_age || neap_timer_running(&trial->crash)) &&
-        (doomed || !before))
-        sim_note(trial, actor, doomed ? "delete" : "create", entry, NULL);
+        (deleted || !before))
+        sim_note(trial, actor, deleted ? "delete" : "create", entry, NULL);
     if (!neap_same(actor, "cluster"))
         return;
-    if (doomed)
+    if (deleted)
         sim_note(trial, actor, "delete", entry, NULL);
     else if (entry->gone)
         sim_note(trial, actor, "gone", entry, NULL);
@@ -171,9 +171,9 @@ void sim_note_change(sim_trial *trial, const sim_entry *entry, const cJSON *befo
 static cJSON *describe_pods(sim_trial *trial)
 {
     neap_arena *arena = trial->arena;
-    sim_cluster *cluster = &trial->world.cluster;
+    sim_server *server = &trial->cluster.server;
     cJSON *pods = neap_json_object(arena);
-    SIM_EACH (entry, sim_list(cluster, sim_kind(cluster, "v1/Pod"), NULL)) {
+    SIM_EACH (entry, sim_list(server, sim_kind(server, "v1/Pod"), NULL)) {
         const char *key = neap_json_get(pods, entry->name)
                               ? neap_arena_printf(arena, "%s/%s", entry->ns, entry->name)
                               : entry->name;
@@ -195,7 +195,7 @@ void sim_journal_begin_step(sim_trial *trial, const char *title)
     if (!trial->step)
         neap_json_set(arena, trial->outcome.report, "pods", describe_pods(trial));
     trial->step = neap_json_push(neap_json_get(trial->outcome.report, "steps"), neap_json_object(arena));
-    trial->step_began = sim_now(&trial->world.cluster);
+    trial->step_began = sim_now(&trial->cluster.server);
     neap_json_set_str(arena, trial->step, "title", title);
     neap_json_add(arena, trial->step, "at", seconds(arena, trial->step_began - trial->origin));
     neap_json_set_int(arena, trial->step, "writes", 0);
@@ -225,7 +225,7 @@ void sim_journal_end_step(sim_trial *trial)
 {
     neap_arena *arena = trial->arena;
     neap_buf waiting = NEAP_BUF_INIT, degraded = NEAP_BUF_INIT, error = NEAP_BUF_INIT;
-    for (const sim_parent *parent = trial->world.parents; parent; parent = parent->hh.next) {
+    for (const sim_parent *parent = trial->cluster.parents; parent; parent = parent->hh.next) {
         if (parent->entry->gone)
             continue;
         add_reason(&waiting, parent, parent->planned && parent->ready ? NULL : why_unready(trial, parent));
@@ -243,7 +243,7 @@ void sim_journal_end_step(sim_trial *trial)
     neap_buf_free(&degraded);
 
     cJSON *primaries = neap_json_add(arena, trial->step, "primaries", neap_json_array(arena));
-    SIM_EACH (pod, sim_list(&trial->world.cluster, sim_kind(&trial->world.cluster, "v1/Pod"), NULL)) {
+    SIM_EACH (pod, sim_list(&trial->cluster.server, sim_kind(&trial->cluster.server, "v1/Pod"), NULL)) {
         if (sim_pod_is_primary(pod))
             neap_json_push(primaries, neap_json_string(arena, pod->name));
     }
@@ -269,10 +269,10 @@ static cJSON *presentable(neap_arena *arena, const sim_entry *entry)
 /* Each pass draws new values for a Secret that is made once, but only the first ones were applied. */
 static cJSON *as_stored(sim_trial *trial, cJSON *child)
 {
-    sim_cluster *cluster = &trial->world.cluster;
-    const neap_kind *kind = neap_kinds_of(cluster->kinds, child);
-    const sim_entry *entry = kind == sim_kind(cluster, "v1/Secret")
-                                 ? sim_get(cluster, kind, neap_json_str(child, "/metadata/namespace"),
+    sim_server *server = &trial->cluster.server;
+    const neap_kind *kind = neap_kinds_of(server->kinds, child);
+    const sim_entry *entry = kind == sim_kind(server, "v1/Secret")
+                                 ? sim_get(server, kind, neap_json_str(child, "/metadata/namespace"),
                                            neap_json_str(child, "/metadata/name"))
                                  : NULL;
     cJSON *data = neap_json_get(child, "data");
@@ -301,9 +301,9 @@ static void describe_parents(sim_trial *trial)
 {
     neap_arena *arena = trial->arena;
     cJSON *models = neap_json_add(arena, trial->outcome.report, "models", neap_json_object(arena));
-    cJSON *children = trial->world.setup->children ? neap_json_array(arena) : NULL;
+    cJSON *children = trial->cluster.setup->children ? neap_json_array(arena) : NULL;
     neap_json_add(arena, trial->outcome.report, "children", children);
-    for (const sim_parent *parent = trial->world.parents; parent; parent = parent->hh.next) {
+    for (const sim_parent *parent = trial->cluster.parents; parent; parent = parent->hh.next) {
         cJSON *desired = NULL;
         if (parent->model)
             neap_json_set(arena, models, parent->entry->name, neap_json_copy(arena, parent->state));
@@ -319,9 +319,9 @@ static void describe_parents(sim_trial *trial)
 void sim_journal_close(sim_trial *trial)
 {
     neap_arena *arena = trial->arena;
-    cJSON *objects = trial->terms->brief ? NULL : neap_json_array(arena);
+    cJSON *objects = trial->options->brief ? NULL : neap_json_array(arena);
     trial->outcome.children = neap_json_object(arena);
-    SIM_EACH (entry, sim_list(&trial->world.cluster, NULL, NULL)) {
+    SIM_EACH (entry, sim_list(&trial->cluster.server, NULL, NULL)) {
         const cJSON *applied =
             neap_json_get(neap_json_at(entry->json, "/metadata/annotations"), NEAP_ANNOTATION_APPLIED);
         if (objects)

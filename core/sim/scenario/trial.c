@@ -21,11 +21,11 @@ static void on_change(void *arg, sim_entry *entry, const cJSON *before)
     if (neap_same(entry->kind->name, "Event"))
         return;
     const sim_parent *parent =
-        neap_same(trial->world.cluster.actor, "neap") ? sim_parent_of(&trial->world, entry) : NULL;
-    trial->written_at = sim_now(&trial->world.cluster);
+        neap_same(trial->cluster.server.actor, "neap") ? sim_parent_of(&trial->cluster, entry) : NULL;
+    trial->written_at = sim_now(&trial->cluster.server);
     if (!parent || parent->entry != entry || entry->gone)
         trial->moved_at = trial->written_at;
-    sim_world_changed(&trial->world, entry);
+    sim_cluster_changed(&trial->cluster, entry);
     sim_link_notify(&trial->link);
     sim_note_change(trial, entry, before);
     sim_check_change(trial, entry, before);
@@ -46,16 +46,16 @@ static void on_violation(void *arg, const sim_parent *parent, const char *messag
 
 static const cJSON *on_probe(void *arg, const cJSON *probe)
 {
-    return sim_app_answer(&((sim_trial *)arg)->world, probe);
+    return sim_app_answer(&((sim_trial *)arg)->cluster, probe);
 }
 
 static void on_plan(void *arg, const neap_plan *plan, int64_t cpu_us)
 {
     (void)cpu_us;
     sim_trial *trial = arg;
-    neap_loop *loop = trial->world.cluster.loop;
+    neap_loop *loop = trial->cluster.server.loop;
     sim_parent *parent = NULL;
-    HASH_FIND_STR(trial->world.parents, plan->parent_id, parent);
+    HASH_FIND_STR(trial->cluster.parents, plan->parent_id, parent);
     if (!parent || plan->code == NEAP_EASK)
         return;
     sim_learn_actions(trial, plan);
@@ -67,7 +67,7 @@ static void on_plan(void *arg, const neap_plan *plan, int64_t cpu_us)
     parent->polls = plan->effects.requeue_ms >= 0;
     parent->waiting = neap_arena_strdup(&arena, plan->code == NEAP_OK ? plan->waiting : plan->error);
     parent->degraded = neap_arena_strdup(&arena, plan->code == NEAP_OK ? plan->degraded : plan->error);
-    parent->desired = trial->world.setup->children && plan->code == NEAP_OK && plan->desired
+    parent->desired = trial->cluster.setup->children && plan->code == NEAP_OK && plan->desired
                           ? neap_json_text(&arena, plan->desired, NEAP_JSON_COMPACT)
                           : neap_arena_strdup(&arena, parent->desired);
     neap_arena_release(&parent->plan_arena);
@@ -77,7 +77,7 @@ static void on_plan(void *arg, const neap_plan *plan, int64_t cpu_us)
 static void start_controller(void *arg)
 {
     sim_trial *trial = arg;
-    const neap_simulation *setup = trial->world.setup;
+    const neap_simulation *setup = trial->cluster.setup;
     trial->controller = neap_controller_new(&(neap_controller_options){
         .transport = &trial->link.transport,
         .kinds = setup->kinds,
@@ -94,34 +94,35 @@ static void stop_controller(void *arg)
     sim_trial *trial = arg;
     neap_controller_free(trial->controller);
     trial->controller = NULL;
-    for (sim_parent *parent = trial->world.parents; parent; parent = parent->hh.next)
+    for (sim_parent *parent = trial->cluster.parents; parent; parent = parent->hh.next)
         parent->planned = false;
-    neap_timer_start(trial->world.cluster.loop, &trial->restart, trial->downtime_ms, start_controller, trial);
+    neap_timer_start(trial->cluster.server.loop, &trial->restart, trial->downtime_ms, start_controller,
+                     trial);
 }
 
 void sim_trial_crash(sim_trial *trial, int64_t downtime_ms)
 {
     trial->downtime_ms = downtime_ms;
-    neap_timer_start(trial->world.cluster.loop, &trial->crash, 0, stop_controller, trial);
+    neap_timer_start(trial->cluster.server.loop, &trial->crash, 0, stop_controller, trial);
 }
 
-static bool world_rests(const sim_world *world)
+static bool cluster_rests(const sim_cluster *cluster)
 {
-    for (const sim_parent *parent = world->parents; parent; parent = parent->hh.next) {
+    for (const sim_parent *parent = cluster->parents; parent; parent = parent->hh.next) {
         if (neap_timer_running(&parent->wake))
             return false;
     }
-    return !neap_timer_running(&world->chores);
+    return !neap_timer_running(&cluster->tick);
 }
 
 /* A policy that polls must have looked once more since anything changed. */
 static bool all_ready(const sim_trial *trial)
 {
     if (!trial->controller || neap_timer_running(&trial->crash) || sim_faults_pending(trial) ||
-        !sim_link_quiet(&trial->link) || !world_rests(&trial->world))
+        !sim_link_quiet(&trial->link) || !cluster_rests(&trial->cluster))
         return false;
-    for (const sim_parent *parent = trial->world.parents; parent; parent = parent->hh.next) {
-        bool fresh = parent->planned && (!parent->polls || parent->planned_at > trial->world.stirred_at);
+    for (const sim_parent *parent = trial->cluster.parents; parent; parent = parent->hh.next) {
+        bool fresh = parent->planned && (!parent->polls || parent->planned_at > trial->cluster.changed_at);
         if (!parent->entry->gone && !(parent->ready && fresh))
             return false;
     }
@@ -130,7 +131,7 @@ static bool all_ready(const sim_trial *trial)
 
 static bool reported_ready(const sim_trial *trial)
 {
-    for (const sim_parent *parent = trial->world.parents; parent; parent = parent->hh.next) {
+    for (const sim_parent *parent = trial->cluster.parents; parent; parent = parent->hh.next) {
         if (!parent->entry->gone && !parent->ready)
             return false;
     }
@@ -139,37 +140,37 @@ static bool reported_ready(const sim_trial *trial)
 
 static bool stopped(const sim_trial *trial)
 {
-    return trial->outcome.check || trial->world.error.code;
+    return trial->outcome.check || trial->cluster.error.code;
 }
 
 static void advance(sim_trial *trial, int64_t until)
 {
-    neap_loop_step(trial->world.cluster.loop, until - sim_now(&trial->world.cluster));
-    sim_cluster_sweep(&trial->world.cluster);
+    neap_loop_step(trial->cluster.server.loop, until - sim_now(&trial->cluster.server));
+    sim_server_sweep(&trial->cluster.server);
 }
 
 static void run_for(sim_trial *trial, int64_t ms)
 {
-    int64_t until = sim_now(&trial->world.cluster) + ms;
-    while (!stopped(trial) && sim_now(&trial->world.cluster) < until)
+    int64_t until = sim_now(&trial->cluster.server) + ms;
+    while (!stopped(trial) && sim_now(&trial->cluster.server) < until)
         advance(trial, until);
 }
 
 static void fail_restless(sim_trial *trial)
 {
-    const sim_cluster *cluster = &trial->world.cluster;
-    const sim_event *last = &cluster->history[cluster->history_count - 1];
-    while (last > cluster->history && neap_same(last->kind->name, "Event"))
+    const sim_server *server = &trial->cluster.server;
+    const sim_event *last = &server->history[server->history_count - 1];
+    while (last > server->history && neap_same(last->kind->name, "Event"))
         last--;
     sim_fail(&trial->outcome, trial->arena, "settles", "it does not settle: %s/%s keeps changing",
              last->kind->name, last->name);
 }
 
 /* Counts the objects that exist, not those made and deleted again, which a loop would supply without end. */
-static size_t allowance(sim_cluster *cluster)
+static size_t allowance(sim_server *server)
 {
     size_t count = CHANGES_PER_STEP;
-    SIM_EACH (entry, sim_list(cluster, NULL, NULL))
+    SIM_EACH (entry, sim_list(server, NULL, NULL))
         count += neap_same(entry->kind->name, "Event") ? 0 : CHANGES_PER_OBJECT;
     return count;
 }
@@ -179,20 +180,20 @@ static void settle(sim_trial *trial)
     enum {
         MOST_CHANGES = 1000000
     };
-    sim_cluster *cluster = &trial->world.cluster;
-    int64_t began = sim_now(cluster);
-    size_t first = cluster->history_count, allowed = CHANGES_PER_STEP;
+    sim_server *server = &trial->cluster.server;
+    int64_t began = sim_now(server);
+    size_t first = server->history_count, allowed = CHANGES_PER_STEP;
     while (!stopped(trial) && !all_ready(trial)) {
         int64_t quiet_at = (trial->moved_at > began ? trial->moved_at : began) + QUIET_MS;
-        size_t changes = cluster->history_count - first;
-        if (sim_now(cluster) >= quiet_at) {
+        size_t changes = server->history_count - first;
+        if (sim_now(server) >= quiet_at) {
             if (trial->written_at > quiet_at - QUIET_MS / 2 && reported_ready(trial))
                 fail_restless(trial);
             return;
         }
         if (changes > allowed)
-            allowed = allowance(cluster);
-        if (changes > allowed || changes > MOST_CHANGES || sim_now(cluster) - began > LONGEST_STEP_MS)
+            allowed = allowance(server);
+        if (changes > allowed || changes > MOST_CHANGES || sim_now(server) - began > LONGEST_STEP_MS)
             fail_restless(trial);
         advance(trial, quiet_at);
     }
@@ -232,89 +233,89 @@ static void restore_primaries(sim_trial *trial, sim_parent *parent, const cJSON 
 {
     const char *name = neap_json_str(status, "/name");
     if (name && (neap_json_is(status, "/role", "primary") || neap_json_is(status, "/role", "leader")))
-        sim_app_command(parent, sim_json(&trial->world.cluster, "{'name':'primary','pod':'%s'}", name));
+        sim_app_command(parent, sim_json(&trial->cluster.server, "{'name':'primary','pod':'%s'}", name));
     NEAP_JSON_EACH (part, status)
         restore_primaries(trial, parent, part);
 }
 
 static void warm_up(sim_trial *trial)
 {
-    int64_t until = sim_now(&trial->world.cluster) + WARM_UP_MS;
-    while (!stopped(trial) && !world_rests(&trial->world) && sim_now(&trial->world.cluster) < until)
+    int64_t until = sim_now(&trial->cluster.server) + WARM_UP_MS;
+    while (!stopped(trial) && !cluster_rests(&trial->cluster) && sim_now(&trial->cluster.server) < until)
         advance(trial, until);
 }
 
-static int declare_kind(sim_cluster *cluster, const neap_policy *policy, const char *id, neap_error *err)
+static int declare_kind(sim_server *server, const neap_policy *policy, const char *id, neap_error *err)
 {
     const neap_kind *kind = NULL;
-    if (neap_kinds_require(&kind, cluster->kinds, id, err) < 0)
+    if (neap_kinds_require(&kind, server->kinds, id, err) < 0)
         return neap_wrap(err, "policy %s", policy->name);
-    sim_list(cluster, kind, NULL);
+    sim_list(server, kind, NULL);
     return NEAP_OK;
 }
 
-static int declare_kinds(sim_cluster *cluster, const neap_policy *policy, neap_error *err)
+static int declare_kinds(sim_server *server, const neap_policy *policy, neap_error *err)
 {
-    int rc = declare_kind(cluster, policy, policy->parent_kind, err);
+    int rc = declare_kind(server, policy, policy->parent_kind, err);
     for (size_t i = 0; rc == NEAP_OK && i < policy->owns_count; i++)
-        rc = declare_kind(cluster, policy, policy->owns[i], err);
+        rc = declare_kind(server, policy, policy->owns[i], err);
     for (size_t i = 0; rc == NEAP_OK && i < policy->reads_count; i++)
-        rc = declare_kind(cluster, policy, policy->reads[i].kind, err);
+        rc = declare_kind(server, policy, policy->reads[i].kind, err);
     return rc;
 }
 
 static int set_up(sim_trial *trial, const neap_simulation *setup, neap_error *err)
 {
-    sim_world *world = &trial->world;
+    sim_cluster *cluster = &trial->cluster;
     neap_loop *loop = neap_loop_new_virtual(
-        setup->epoch_ms ? setup->epoch_ms : DEFAULT_EPOCH_S * INT64_C(1000), trial->terms->seed);
-    *world = (sim_world){.setup = setup,
-                         .began_at = neap_loop_now(loop),
-                         .addresses = (uint32_t)trial->terms->seed * 1000,
-                         .role_changed = on_role,
-                         .violated = on_violation,
-                         .arg = trial};
-    sim_cluster_init(&world->cluster, loop, setup->kinds);
-    world->cluster.changed = on_change;
-    world->cluster.arg = trial;
-    sim_link_init(&trial->link, &world->cluster);
+        setup->epoch_ms ? setup->epoch_ms : DEFAULT_EPOCH_S * INT64_C(1000), trial->options->seed);
+    *cluster = (sim_cluster){.setup = setup,
+                             .began_at = neap_loop_now(loop),
+                             .addresses = (uint32_t)trial->options->seed * 1000,
+                             .role_changed = on_role,
+                             .violated = on_violation,
+                             .arg = trial};
+    sim_server_init(&cluster->server, loop, setup->kinds);
+    cluster->server.changed = on_change;
+    cluster->server.arg = trial;
+    sim_link_init(&trial->link, &cluster->server);
     trial->link.intercept = sim_intercept;
     trial->link.answer = on_probe;
     trial->link.arg = trial;
     sim_journal_open(trial);
     for (size_t i = 0; i < setup->policy_count; i++) {
-        if (declare_kinds(&world->cluster, setup->policies[i], err) < 0)
+        if (declare_kinds(&cluster->server, setup->policies[i], err) < 0)
             return NEAP_EINVALID;
     }
 
-    sim_seed(world);
+    sim_seed(cluster);
     warm_up(trial);
-    for (sim_parent *parent = world->parents; parent; parent = parent->hh.next)
+    for (sim_parent *parent = cluster->parents; parent; parent = parent->hh.next)
         restore_primaries(trial, parent,
                           parent->entry->gone ? NULL : neap_json_get(parent->entry->json, "status"));
     warm_up(trial);
-    trial->origin = sim_now(&world->cluster);
+    trial->origin = sim_now(&cluster->server);
     start_controller(trial);
     return NEAP_OK;
 }
 
 static void tear_down(sim_trial *trial)
 {
-    neap_loop *loop = trial->world.cluster.loop;
+    neap_loop *loop = trial->cluster.server.loop;
     neap_controller_free(trial->controller);
     neap_transport_free(&trial->link.transport);
     neap_timer_stop(loop, &trial->crash);
     neap_timer_stop(loop, &trial->restart);
     for (size_t i = 0; i < SIM_MAX_FAULTS; i++)
         neap_timer_stop(loop, &trial->pending[i].timer);
-    sim_world_release(&trial->world);
+    sim_cluster_release(&trial->cluster);
     neap_loop_free(loop);
 }
 
-int sim_trial_run(sim_outcome *out, const neap_simulation *simulation, const sim_terms *terms,
+int sim_trial_run(sim_outcome *out, const neap_simulation *simulation, const sim_options *options,
                   neap_arena *arena, neap_error *err)
 {
-    sim_trial trial = {.terms = terms, .arena = arena};
+    sim_trial trial = {.options = options, .arena = arena};
     int rc = set_up(&trial, simulation, err);
     for (const cJSON *step = simulation->scenario->steps->child; step && rc == NEAP_OK && !stopped(&trial);
          step = step->next) {
@@ -323,10 +324,10 @@ int sim_trial_run(sim_outcome *out, const neap_simulation *simulation, const sim
         if (rc == NEAP_OK)
             play(&trial, step);
     }
-    if (rc == NEAP_OK && terms->rest && !stopped(&trial))
+    if (rc == NEAP_OK && options->rest && !stopped(&trial))
         rest(&trial);
-    if (trial.world.error.code)
-        rc = neap_fail(err, trial.world.error.code, "%s", trial.world.error.message);
+    if (trial.cluster.error.code)
+        rc = neap_fail(err, trial.cluster.error.code, "%s", trial.cluster.error.message);
     if (rc == NEAP_OK)
         sim_journal_close(&trial);
     *out = trial.outcome;
@@ -337,7 +338,7 @@ int sim_trial_run(sim_outcome *out, const neap_simulation *simulation, const sim
 int neap_simulate(cJSON **report, const neap_simulation *simulation, neap_arena *arena, neap_error *err)
 {
     sim_outcome outcome;
-    int rc = sim_trial_run(&outcome, simulation, &(sim_terms){0}, arena, err);
+    int rc = sim_trial_run(&outcome, simulation, &(sim_options){0}, arena, err);
     *report = outcome.report;
     return rc;
 }

@@ -1,4 +1,4 @@
-/* One run of a scenario: a world, a controller, the faults between them, and the record of it all. */
+/* One run of a scenario: a cluster, a controller, the faults between them, and the record of it all. */
 #ifndef NEAP_SIM_SCENARIO_TRIAL_H
 #define NEAP_SIM_SCENARIO_TRIAL_H
 
@@ -14,13 +14,13 @@ enum {
 };
 
 /** What to run, besides the simulation's own inputs. */
-typedef struct sim_terms {
+typedef struct sim_options {
     sim_schedule schedule;
     uint64_t seed;
     const cJSON *baseline; /* the undisturbed run's steps: if set, they stand in for the expectations */
     bool rest;             /* end by checking that a new controller writes nothing */
     bool brief;            /* leave the objects and models out of the report */
-} sim_terms;
+} sim_options;
 
 typedef struct sim_outcome {
     cJSON *report;
@@ -41,11 +41,11 @@ typedef struct sim_pending {
 } sim_pending;
 
 typedef struct sim_trial {
-    const sim_terms *terms;
+    const sim_options *options;
     neap_arena *arena; /* the outcome's */
     sim_outcome outcome;
 
-    sim_world world;
+    sim_cluster cluster;
     sim_link link;
     neap_controller *controller; /* NULL while it is down */
     neap_timer crash, restart;
@@ -62,7 +62,7 @@ typedef struct sim_trial {
     struct sim_disruption *disruptions;
 } sim_trial;
 
-int sim_trial_run(sim_outcome *out, const neap_simulation *simulation, const sim_terms *terms,
+int sim_trial_run(sim_outcome *out, const neap_simulation *simulation, const sim_options *options,
                   neap_arena *arena, neap_error *err);
 /** The controller dies before its next reply, and another starts so much later. */
 void sim_trial_crash(sim_trial *trial, int64_t downtime_ms);
