@@ -27,7 +27,7 @@ static void set_objection(parent *p, const neap_plan *failed)
         neap_log(NEAP_LOG_ERROR, "cannot move a parent", "policy", p->service->name, "error", text, NULL);
     free(p->objection);
     p->objection = neap_strdup(text);
-    p->shuns = failed && failed->code == NEAP_ERUNAWAY;
+    p->shuns = failed && failed->failure == NEAP_ERUNAWAY;
     neap_arena_release(&arena);
 }
 
@@ -141,7 +141,7 @@ bool neap_rollout_admit(parent *p, const revision *tried, const neap_plan *plan)
 {
     if (tried != p->service->revisions)
         return false; /* it was superseded while the pass waited for answers, and another pass follows */
-    set_objection(p, plan->code == NEAP_OK ? NULL : plan);
+    set_objection(p, plan->error ? plan : NULL);
     if (p->objection || (changes_something(plan) && !take_turn(p, plan)))
         return false;
     snprintf(p->revision, sizeof p->revision, "%s", tried->id);

@@ -3,6 +3,8 @@
 
 static const char *hold_reason(const planner *p, size_t index)
 {
+    if (neap_fallback_hold(p->fallback))
+        return neap_fallback_hold(p->fallback);
     if (p->plan->paused)
         return "the parent is paused";
     const neap_component *component = &p->pass->policy->components[index];
@@ -110,6 +112,12 @@ static void record_applied(planner *p, size_t index, const char *last, const cha
     neap_json_set_str(p->arena, neap_component_record(p, index), "applied", applied);
 }
 
+static const cJSON *stored_component(const planner *p, size_t index)
+{
+    return neap_json_get(neap_json_get(p->plan->record->stored, "components"),
+                         p->plan->components[index].name);
+}
+
 static int plan_objects(planner *p, size_t index, cJSON *objects, neap_error *err)
 {
     size_t count = neap_json_count(objects);
@@ -118,8 +126,7 @@ static int plan_objects(planner *p, size_t index, cJSON *objects, neap_error *er
         if (neap_desired_add(&slots[i], p, index, neap_json_detach(objects, objects->child), err) < 0)
             return NEAP_EINVALID;
 
-    const cJSON *stored = neap_json_get(p->plan->record->stored, "components");
-    const char *last = neap_json_str(neap_json_get(stored, p->plan->components[index].name), "/applied");
+    const char *last = neap_json_str(stored_component(p, index), "/applied");
     neap_digest now = state_digest(slots, count);
     p->progress[index].unchanged = neap_same(last, now.hex);
 
@@ -128,7 +135,22 @@ static int plan_objects(planner *p, size_t index, cJSON *objects, neap_error *er
         neap_bookkeeping_stamp(p, slots[i], slots[i]->desired->object);
         neap_json_push(p->desired, slots[i]->desired->object);
     }
-    record_applied(p, index, last, now.hex);
+    record_applied(p, index, last, p->fallback->calls[index] == CALL_DESIRED ? now.hex : NULL);
+    return NEAP_OK;
+}
+
+static int call_component(neap_output *out, planner *p, size_t index, neap_error *err)
+{
+    switch (p->fallback->calls[index]) {
+    case CALL_DESIRED:
+        return neap_script_desired(out, p->script, index, p->plan->components[index].held, err);
+    case CALL_REPAIR:
+        return neap_script_repair(out, p->script, index, err);
+    case CALL_NOTHING:
+        break;
+    }
+    out->members = neap_json_get(stored_component(p, index), "members");
+    out->summary = neap_json_get(stored_component(p, index), "summary");
     return NEAP_OK;
 }
 
@@ -140,11 +162,13 @@ int neap_plan_component(planner *p, size_t index, neap_error *err)
     state->ready = true;
 
     neap_output output = {0};
-    if (neap_script_desired(&output, p->script, index, state->held, err) < 0)
+    if (call_component(&output, p, index, err) < 0)
         return err->code;
     state->members = output.members;
     state->summary = output.summary;
     if (plan_objects(p, index, output.objects, err) < 0 || neap_plan_actions(p, index, &output, err) < 0)
         return neap_wrap(err, "policy %s, component %s", p->pass->policy->name, state->name);
+    if (p->fallback->calls[index] != CALL_DESIRED)
+        neap_planner_unready(p, index, p->progress[index].held);
     return NEAP_OK;
 }

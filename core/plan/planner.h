@@ -56,16 +56,45 @@ struct neap_record {
     const cJSON *stored; /* never NULL */
     cJSON *next;         /* NULL if the pass failed, and the record stays as it is */
     const cJSON *status; /* the policy's own fields, or NULL */
+    bool keeps_status;   /* `status` could not be called, so the fields that it last gave stay */
     bool finalizer;      /* the parent should have ours */
     bool untouchable;    /* nothing may be written to the parent */
 };
 
+typedef enum {
+    CALL_DESIRED,
+    CALL_REPAIR,
+    CALL_NOTHING,
+} component_call;
+
+/** How much of the policy an attempt calls. It starts zeroed, which is all of it. */
+typedef struct fallback {
+    neap_error cause;      /* why the first attempt failed; its code is NEAP_OK until then */
+    const cJSON *parent;   /* with the last accepted spec, or NULL */
+    component_call *calls; /* by component */
+    bool skips_validate, skips_status, skips_memory;
+    bool ran_away;
+    int attempts; /* that have failed */
+} fallback;
+
+typedef enum {
+    STAGE_PREPARE,
+    STAGE_VALIDATE,
+    STAGE_COMPONENT,
+    STAGE_STATUS,
+    STAGE_MEMORY,
+} attempt_stage;
+
+/** One attempt at a pass. */
 typedef struct planner {
     const neap_pass *pass;
     neap_arena *arena;
     neap_plan *plan;
     neap_reader reader;
     neap_script *script;
+    const fallback *fallback;
+    attempt_stage stage; /* how far it has come, and in which component */
+    size_t component;
 
     const char *ns, *name,
         *uid; /* the parent's; `ns` is "" if it has none, `uid` NULL if it is not stored yet */
@@ -172,10 +201,27 @@ void neap_plan_settle(planner *p);
 /** The uids of the last object that neap removed, and of one that it may just have. */
 cJSON *neap_fence_removed(const planner *p);
 
-/* pass.c */
+/* script.c */
 
 /** Starts the script if it is not running yet. */
 int neap_planner_script(planner *p, neap_error *err);
+/** Ends it, and puts what it and the planner asked for into the plan's effects. */
+void neap_planner_end_script(planner *p);
+
+/* fallback.c */
+
+/** Changes `f` so that the next attempt may get past the failure of `p`. False if there is to be none. */
+bool neap_fallback_retreat(fallback *f, const planner *p, const neap_error *err);
+/** Why every component is held, or NULL. */
+const char *neap_fallback_hold(const fallback *f);
+/** Adds the accepted spec to the next record, and in a fallback what the pass could not learn anew. */
+void neap_fallback_record(planner *p);
+
+/* conclude.c */
+
+void neap_plan_conclude(planner *p);
+/** Leaves a plan with no steps, which changes nothing but the parent's conditions. */
+void neap_plan_give_up(planner *p, const neap_error *err);
 
 /* status.c */
 

@@ -122,6 +122,7 @@ bool neap_write_release(neap_parent_write *out, const neap_policy *policy, const
 static bool must_precede_steps(const cJSON *next, const cJSON *stored)
 {
     if (!neap_json_equal(neap_json_get(next, "memory"), neap_json_get(stored, "memory")) ||
+        !neap_json_equal(neap_json_get(next, "accepted"), neap_json_get(stored, "accepted")) ||
         (neap_json_true(next, "/spread") && !neap_json_true(stored, "/spread")) ||
         (neap_json_true(next, "/moving") &&
          !neap_json_equal(neap_json_get(next, "revision"), neap_json_get(stored, "revision"))))
@@ -149,8 +150,8 @@ bool neap_write_before(neap_parent_write *out, const neap_plan *plan, const cJSO
 
 static bool worth_keeping(const cJSON *record)
 {
-    static const char *const keys[] = {"kinds", "memory", "once",   "taken", "events",
-                                       "fence", "anchor", "moving", "spread"};
+    static const char *const keys[] = {"kinds", "memory", "once",   "taken",  "events",
+                                       "fence", "anchor", "moving", "spread", "accepted"};
     for (size_t i = 0; i < NEAP_COUNT(keys); i++)
         if (neap_json_get(record, keys[i]))
             return true;

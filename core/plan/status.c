@@ -77,7 +77,7 @@ static void add_standard(builder *b, const neap_plan *plan, const neap_failure *
 {
     neap_failure fault = failure ? *failure : (neap_failure){plan->degraded_reason, plan->degraded};
     const char *phase = plan->deleting ? "Deleting" : plan->paused ? "Paused" : "Progressing";
-    bool ready = plan->ready && !failure, stuck = failure || plan->code != NEAP_OK;
+    bool ready = plan->ready && !failure, stuck = failure || plan->error;
 
     const cJSON *own = stuck ? NULL : find_condition(plan->effects.conditions, "Ready");
     if (own && !neap_json_is(own, "/status", "True"))
@@ -117,8 +117,8 @@ cJSON *neap_status_build(const neap_plan *plan, const cJSON *parent, const neap_
                          int64_t generation, neap_arena *arena)
 {
     bool evaluated = plan->code == NEAP_OK && !plan->deleting;
-    cJSON *status =
-        evaluated ? neap_json_copy(arena, plan->record->status) : last_fields(plan, parent, arena);
+    cJSON *status = evaluated && !plan->record->keeps_status ? neap_json_copy(arena, plan->record->status)
+                                                             : last_fields(plan, parent, arena);
     if (!status)
         status = neap_json_object(arena);
     if (plan->parent_kind->builtin)

@@ -184,6 +184,7 @@ static int advance(neap_preview *preview, preview_job *job, neap_error *err)
     }
     if (plan->code != NEAP_OK)
         return neap_fail(err, plan->code, "%s", plan->error);
+    job->error = plan->error;
     job->settled = !check_creates(preview, job);
     return NEAP_OK;
 }

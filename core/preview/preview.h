@@ -11,7 +11,7 @@
 typedef struct preview_job {
     const neap_policy *policy;
     preview_document parent;
-    const neap_plan *plan; /* NULL if `error` is set */
+    const neap_plan *plan; /* with `error`: a fallback, or NULL */
     const char *error;
 
     cJSON *questions, *answers; /* all that its passes asked, by key, in order */

@@ -135,7 +135,7 @@ static cJSON *report_parent(const reporter *r, const preview_job *job)
     if (job->plan)
         add_plan(r, entry, job);
     count(r, r->summary, "parents", 1);
-    count(r, r->summary, "failed", !job->plan);
+    count(r, r->summary, "failed", job->error != NULL);
     return entry;
 }
 

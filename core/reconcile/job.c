@@ -117,7 +117,7 @@ static neap_pass_end schedule(job *j)
 {
     parent *p = j->parent;
     const neap_plan *plan = j->plan;
-    bool failed = j->failure.message || (plan && plan->code != NEAP_OK && plan->code != NEAP_ENOTFOUND);
+    bool failed = j->failure.message || (plan && plan->failure != NEAP_OK);
     if (failed || (!j->conflict && !p->armed))
         p->failures = counted(p->failures, failed);
     if (!p->armed)
@@ -225,8 +225,8 @@ static void cool_down(job *j)
     revision *r = j->revision;
     parent *p = j->parent;
     int64_t now = neap_loop_now(j->controller->loop);
-    r->runaways = j->plan->code == NEAP_ERUNAWAY ? r->runaways + (p->failures == 0) : 0;
-    if (j->plan->code != NEAP_ERUNAWAY)
+    r->runaways = j->plan->failure == NEAP_ERUNAWAY ? r->runaways + (p->failures == 0) : 0;
+    if (j->plan->failure != NEAP_ERUNAWAY)
         return;
     p->cooling_until = now + neap_backoff(p->failures + 1U, 2000, LONGEST_COOLING_MS);
     /* However the runaways are spread among its parents, they get at most a third of the loop's time. */

@@ -79,7 +79,7 @@ typedef struct neap_pass {
     const cJSON *unavailable;
     const char *revision; /* what to record in place of the policy's own revision, or NULL */
     bool moving;          /* a rollout has moved the parent to this revision: recorded until it is ready */
-    const char *fault;    /* if set, the pass fails with this message, and calls no script */
+    const char *fault;    /* if set, the pass fails with this message, and only `repair` is called */
     int64_t taken_step;   /* the fence counter of a step that this process saw succeed, or 0 */
 } neap_pass;
 
@@ -119,6 +119,12 @@ typedef struct neap_plan {
     const cJSON *anchor; /* to create before anything else, or NULL: see docs/reconciling.md */
 
     struct neap_record *record; /* for record.h */
+
+    /**
+     * NEAP_OK, or how the policy failed or refused the spec, as `error` describes. If `code` is NEAP_OK all
+     * the same, this is a fallback: every component is held, and only repairs run.
+     */
+    neap_code failure;
 } neap_plan;
 
 neap_plan *neap_plan_build(const neap_pass *pass, neap_arena *arena);

@@ -9,6 +9,7 @@ typedef struct neap_component {
     const size_t *after; /* indexes of earlier components */
     size_t after_count;
     bool finalizes;
+    bool repairs; /* it has a `repair` function */
 } neap_component;
 
 /** An entry of `reads`. */
@@ -17,7 +18,7 @@ typedef struct neap_read_rule {
     const char *ns;       /* or NULL */
     const char *selector; /* as text, or NULL */
     bool watch;           /* false: only ctx:fetch reads it */
-    bool optional;        /* if it cannot be listed, reads find nothing and the policy is served all the same */
+    bool optional; /* if it cannot be listed, reads find nothing and the policy is served all the same */
 } neap_read_rule;
 
 /** Immutable and counted. What its components declare is merged into `owns`, `reads` and `rbac`. */
@@ -39,6 +40,7 @@ typedef struct neap_policy {
     const neap_component *components; /* each after all that it depends on, otherwise by name */
     size_t component_count;
     bool has_status;
+    bool validates; /* it has `parent.validate` */
 } neap_policy;
 
 /** From a file, a folder with policy.lua, or the name of a shipped policy. */

@@ -61,7 +61,11 @@ typedef struct neap_script neap_script;
  */
 int neap_script_begin(neap_script **out, const neap_policy *policy, const neap_script_input *input,
                       neap_error *err);
+/** NEAP_EREFUSED if `parent.validate` refuses the spec. */
+int neap_script_validate(neap_script *script, neap_error *err);
 int neap_script_desired(neap_output *out, neap_script *script, size_t component, bool held, neap_error *err);
+/** Assumes that the component `repairs`. Leaves out the objects and actions that lack `repair = true`. */
+int neap_script_repair(neap_output *out, neap_script *script, size_t component, neap_error *err);
 /** Assumes that the component `finalizes`. */
 int neap_script_finalize(neap_output *out, neap_script *script, size_t component, neap_error *err);
 /** An object, or NULL if the policy has no `status`. */

@@ -10,7 +10,7 @@
 ---@field memory table Up to 16 KiB, kept across passes and restarts. Stored before any step of the pass runs.
 ---@field selector table<string, string> The labels that select this parent's children, and no other's.
 ---@field component string The component being evaluated; nil in `status`.
----@field held boolean True while dependencies are unready or the parent is paused.
+---@field held boolean True while dependencies are unready, the parent is paused, the spec is refused or the policy fails.
 local Context = {}
 
 ---A cached object, or nil. Of a kind that is only in `owns`, the cache holds only what neap has made.
@@ -126,7 +126,7 @@ function Context:removed(uid) end
 ---@param reason string
 function Context:wait(reason) end
 
----Ends the pass without any change, and marks the parent Degraded with the reason InvalidSpec.
+---Refuses the spec: the parent is Degraded with the reason InvalidSpec, and neap only repairs.
 ---@param message string Name the field.
 function Context:refuse(message) end
 

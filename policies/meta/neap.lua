@@ -34,6 +34,7 @@
 ---@field kind string
 ---@field spec? table The OpenAPI schema of `spec`. If present, neap defines the kind.
 ---@field selector? neap.Selector Serve only parents with these labels.
+---@field validate? fun(ctx: neap.Context) Checks the spec before any component runs, and calls `ctx:refuse` on a bad one.
 ---@field scope? "Namespaced"|"Cluster"
 ---@field plural? string
 ---@field shortNames? string[]
@@ -55,6 +56,7 @@
 ---@class neap.Component
 ---@field desired fun(ctx: neap.Context): neap.Object[]
 ---@field after? string[] Components that must be ready before this one starts or changes.
+---@field repair? fun(ctx: neap.Context): neap.Object[] Runs, held, if `desired` cannot. Only what has `repair = true` counts.
 ---@field finalize? fun(ctx: neap.Context): boolean Runs when the parent is deleted, until it returns true.
 ---@field owns? string[] Added to the policy's, so that a library can declare what it needs.
 ---@field reads? (string|neap.Read)[] Likewise.

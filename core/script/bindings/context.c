@@ -29,7 +29,7 @@ neap_script *neap_component_method(lua_State *L)
 {
     neap_script *script = neap_method(L);
     if (!script->output)
-        neap_raise(L, "only a component may call it, not `status`");
+        neap_raise(L, "only a component may call it, not `status` or `validate`");
     return script;
 }
 

@@ -1,4 +1,4 @@
-/* What `desired` returns. */
+/* What `desired` and `repair` return. */
 #include "pass.h"
 
 static bool is_pointer(const char *text)
@@ -36,18 +36,19 @@ static int check_object(const cJSON *object, const neap_path *path, neap_error *
     return NEAP_OK;
 }
 
-cJSON *neap_returned_objects(lua_State *L, neap_script *script)
+cJSON *neap_returned_objects(lua_State *L, neap_script *script, const char *function)
 {
-    const neap_path *path = NEAP_PATH(NULL, "desired()");
+    const neap_path *path = NEAP_PATH(NULL, neap_arena_printf(script->arena, "%s()", function));
     if (lua_isnil(L, -1))
-        neap_raise(L, "desired returned nil, not a list of objects; to have none, and prune any, return {}");
+        neap_raise(L, "%s returned nil, not a list of objects; to have none, and prune any, return {}",
+                   function);
     if (!lua_istable(L, -1))
-        neap_raise(L, "desired returned a %s, not a list of objects", luaL_typename(L, -1));
+        neap_raise(L, "%s returned a %s, not a list of objects", function, luaL_typename(L, -1));
     if (script->objects + lua_rawlen(L, -1) > NEAP_MAX_OBJECTS)
         neap_raise(L, "a parent may have up to %d objects", NEAP_MAX_OBJECTS);
     cJSON *objects = neap_to_json(L, -1, path->key, script->arena);
     if (neap_json_get(objects, "kind"))
-        neap_raise(L, "desired returned one object, not a list of objects: put it in braces");
+        neap_raise(L, "%s returned one object, not a list of objects: put it in braces", function);
     NEAP_JSON_EACH (object, objects)
         neap_secrets_note(&script->secrets, object);
 

@@ -53,7 +53,7 @@ void neap_push_object(lua_State *L, neap_script *script, const cJSON *object);
 /** Pushes the result of a probe or an action. */
 void neap_push_result(lua_State *L, neap_script *script, const cJSON *result);
 
-/** Checks the list that `desired` returned, on top of the stack, and converts it. */
-cJSON *neap_returned_objects(lua_State *L, neap_script *script);
+/** Checks the list that `function` returned, on top of the stack, and converts it. */
+cJSON *neap_returned_objects(lua_State *L, neap_script *script, const char *function);
 
 #endif

@@ -49,7 +49,8 @@ static int link_node(graph *g, size_t index, const cJSON *table, neap_arena *are
             return unknown_component(g, name, earlier->valuestring, err);
     }
     g->nodes[index] =
-        (neap_component){name, after, count, .finalizes = neap_json_get(table, "finalize") != NULL};
+        (neap_component){name, after, count, .finalizes = neap_json_get(table, "finalize") != NULL,
+                         .repairs = neap_json_get(table, "repair") != NULL};
     g->place[index] = g->count;
     return NEAP_OK;
 }

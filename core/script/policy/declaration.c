@@ -34,6 +34,7 @@ static const neap_shape parent_fields[] = {
     {"plural", NEAP_IS_STRING, .syntax = &neap_dns_label},
     {"shortNames", NEAP_IS_LIST, .each = &label},
     {"columns", NEAP_IS_LIST, .each = &column},
+    {"validate", NEAP_IS_FUNCTION},
     {0},
 };
 
@@ -60,6 +61,7 @@ static const neap_shape rule = {.types = NEAP_IS_TABLE, .fields = rule_fields};
 static const neap_shape component_fields[] = {
     {"desired", NEAP_IS_FUNCTION, .required = true},
     {"after", NEAP_IS_LIST, .each = &neap_any_string},
+    {"repair", NEAP_IS_FUNCTION},
     {"finalize", NEAP_IS_FUNCTION},
     {"owns", NEAP_IS_LIST, .each = &kind},
     {"reads", NEAP_IS_LIST, .each = &read_entry},
@@ -185,5 +187,6 @@ int neap_policy_declare(neap_policy *policy, cJSON *table, neap_arena *arena, ne
     policy->name = neap_arena_strdup(arena, neap_json_str(table, "/name"));
     policy->rbac = gather(table, "rbac", arena);
     policy->has_status = neap_json_get(table, "status") != NULL;
+    policy->validates = neap_json_at(table, "/parent/validate") != NULL;
     return neap_policy_order(policy, neap_json_get(table, "components"), arena, err);
 }

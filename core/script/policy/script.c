@@ -13,6 +13,7 @@ enum {
 
 typedef struct call {
     neap_script *script;
+    const char *section;
     bool held;
     cJSON *result;
 } call;
@@ -73,7 +74,10 @@ static int fill_context(lua_State *L)
     return 0;
 }
 
-/* Calls the current component's function `name`, or the policy's, and returns with the sandbox held. */
+/*
+ * Calls the function `name` of the current component, or else of the policy or its `section`, and returns
+ * with the sandbox held.
+ */
 static call *call_function(lua_State *L, const char *name)
 {
     call *current = enter(L);
@@ -87,6 +91,8 @@ static call *call_function(lua_State *L, const char *name)
     if (component) {
         lua_getfield(L, -1, "components");
         lua_getfield(L, -1, component);
+    } else if (current->section) {
+        lua_getfield(L, -1, current->section);
     }
     lua_getfield(L, -1, name);
     lua_pushvalue(L, CONTEXT);
@@ -95,10 +101,36 @@ static call *call_function(lua_State *L, const char *name)
     return current;
 }
 
+static int call_validate(lua_State *L)
+{
+    call_function(L, "validate");
+    if (lua_type(L, -1) == LUA_TSTRING || (lua_isboolean(L, -1) && !lua_toboolean(L, -1)))
+        neap_raise(L, "validate returned a %s; to refuse a spec, call ctx:refuse", luaL_typename(L, -1));
+    return 0;
+}
+
 static int call_desired(lua_State *L)
 {
     neap_script *script = call_function(L, "desired")->script;
-    script->output->objects = neap_returned_objects(L, script);
+    script->output->objects = neap_returned_objects(L, script, "desired");
+    return 0;
+}
+
+static void keep_those_with(cJSON *list, const char *pointer)
+{
+    for (cJSON *item = list->child, *next; item; item = next) {
+        next = item->next;
+        if (!neap_json_true(item, pointer))
+            neap_json_detach(list, item);
+    }
+}
+
+static int call_repair(lua_State *L)
+{
+    neap_script *script = call_function(L, "repair")->script;
+    script->output->objects = neap_returned_objects(L, script, "repair");
+    keep_those_with(script->output->objects, "/neap/repair");
+    keep_those_with(script->output->acts, "/repair");
     return 0;
 }
 
@@ -231,10 +263,22 @@ static void select_component(neap_output *out, neap_script *script, size_t compo
     script->output = out;
 }
 
+int neap_script_validate(neap_script *script, neap_error *err)
+{
+    call current = {.script = script, .section = "parent"};
+    return script->policy->validates ? run(call_validate, &current, err) : NEAP_OK;
+}
+
 int neap_script_desired(neap_output *out, neap_script *script, size_t component, bool held, neap_error *err)
 {
     select_component(out, script, component);
     return run(call_desired, &(call){.script = script, .held = held}, err);
+}
+
+int neap_script_repair(neap_output *out, neap_script *script, size_t component, neap_error *err)
+{
+    select_component(out, script, component);
+    return run(call_repair, &(call){.script = script, .held = true}, err);
 }
 
 int neap_script_finalize(neap_output *out, neap_script *script, size_t component, neap_error *err)

@@ -63,7 +63,7 @@ static void on_plan(void *arg, const neap_plan *plan, int64_t cpu_us)
     parent->planned = true;
     parent->planned_at = neap_loop_now(loop) - (neap_loop_wall(loop) - plan->now_ms);
     parent->ready = plan->code == NEAP_OK && plan->ready;
-    parent->failed = plan->code != NEAP_OK;
+    parent->failed = plan->error != NULL;
     parent->polls = plan->effects.requeue_ms >= 0;
     parent->waiting = neap_arena_strdup(&arena, plan->code == NEAP_OK ? plan->waiting : plan->error);
     parent->degraded = neap_arena_strdup(&arena, plan->code == NEAP_OK ? plan->degraded : plan->error);
