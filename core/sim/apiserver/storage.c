@@ -58,7 +58,11 @@ const char *sim_timestamp(sim_server *server)
 
 const char *sim_new_uid(sim_server *server)
 {
-    return neap_arena_printf(&server->scratch, "00000000-0000-4000-8000-%012" PRIx64, ++server->serial);
+    const char *uid;
+    do /* the objects that a run starts with may come from an earlier one */
+        uid = neap_arena_printf(&server->scratch, "00000000-0000-4000-8000-%012" PRIx64, ++server->serial);
+    while (sim_by_uid(server, uid));
+    return uid;
 }
 
 const char *sim_new_suffix(sim_server *server)
