@@ -23,6 +23,11 @@ end
 
 function model.started(state, pod, parent)
   prepare(state)
+  -- A simulation may start from a cluster whose Jobs have long ended.
+  local components = ((parent.status or {}).neap or {}).components or {}
+  if (components["init-pulsar"] or {}).ready then
+    state.bookkeeper, state.pulsar = true, true
+  end
   local container = pod.object.spec.containers[1]
   if container.name == "zookeeper" then
     return zookeeper.started(state.zookeeper, pod, parent)
