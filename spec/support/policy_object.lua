@@ -28,9 +28,10 @@ end
 
 --- A name for a Policy, which is deleted when the current block ends.
 ---@param ns spec.Kubectl
+---@param name? string by default a new one
 ---@return spec.PolicyObject
-function PolicyObject.new(ns)
-  local name = cluster.unique("unit")
+function PolicyObject.new(ns, name)
+  name = name or cluster.unique("unit")
   local self = setmetatable({ name = name, ref = "policies.neap.dev/" .. name, ns = ns }, PolicyObject)
   scope.defer(function()
     cluster.admin:delete(self.ref, "--ignore-not-found")
