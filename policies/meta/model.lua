@@ -7,6 +7,8 @@
 ---@class neap.Model
 ---@field started? fun(state: table, pod: neap.ModelPod, parent: neap.Object) A Pod's containers have started.
 ---@field stopped? fun(state: table, name: string, graceful: boolean) They got SIGTERM, or else crashed.
+---@field cut_off? fun(state: table, name: string, cut: boolean) Its node is lost, or back. Meanwhile it runs, but
+---reaches nothing and nobody reaches it. A model without this function is told of a crash, and then of a start.
 ---@field changed? fun(state: table, object: neap.Object, deleted: boolean) A ConfigMap, Secret or claim nearby.
 ---@field step? fun(state: table, now: number): neap.ModelView? Time, in seconds since the start, has come to `now`.
 ---@field http? fun(state: table, request: neap.ModelHttp): integer?, (string|table)? Status and body; nil refuses.

@@ -36,6 +36,19 @@ function kit.template(name, image, container)
   }
 end
 
+--- A Pod with the label `app: web`.
+function kit.pod(name, spec)
+  local template = kit.template("web", "app:1")
+  template.metadata.name = name
+  return kit.object("v1", "Pod", name, { metadata = template.metadata, spec = with(template.spec, spec) })
+end
+
+--- A budget over such Pods.
+function kit.budget(name, spec)
+  spec = with({ selector = { matchLabels = { app = "web" } } }, spec)
+  return kit.object("policy/v1", "PodDisruptionBudget", name, { spec = spec })
+end
+
 function kit.workload(kind, name, image, spec, directives)
   local base = { selector = { matchLabels = { app = name } }, template = kit.template(name, image) }
   return kit.object("apps/v1", kind, name, { spec = with(base, spec), neap = directives })

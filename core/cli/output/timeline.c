@@ -43,9 +43,9 @@ static bool leads(const char *role)
 static glyph glyph_of(const lane *pod)
 {
     static const glyph glyphs[] = {
-        {"ready", "●", CLI_GREEN},     {"running", "○", CLI_YELLOW}, {"pending", "○", CLI_YELLOW},
-        {"terminating", "▽", CLI_RED}, {"stuck", "×", CLI_RED},      {"failed", "×", CLI_RED},
-        {"succeeded", "✓", CLI_GREEN},
+        {"ready", "●", CLI_GREEN},     {"running", "○", CLI_YELLOW},  {"pending", "○", CLI_YELLOW},
+        {"terminating", "▽", CLI_RED}, {"stuck", "×", CLI_RED},       {"failed", "×", CLI_RED},
+        {"succeeded", "✓", CLI_GREEN}, {"unreachable", "×", CLI_RED},
     };
     if (leads(pod->role) && (neap_same(pod->state, "ready") || neap_same(pod->state, "running")))
         return (glyph){pod->state, "★", CLI_CYAN};
@@ -262,6 +262,8 @@ static void print_outcome(const section *part)
               neap_json_get(step, "took")->valuedouble);
     cli_print(CLI_PLAIN, ": %zu write%s, %zu Pod%s disrupted", writes, cli_plural(writes), disrupted,
               cli_plural(disrupted));
+    if (neap_json_first(neap_json_get(step, "evicted")))
+        cli_print(CLI_PLAIN, ", %zu evicted by others", neap_json_count(neap_json_get(step, "evicted")));
     NEAP_JSON_EACH (primary, neap_json_count(neap_json_get(step, "primaries")) == 1
                                  ? neap_json_get(step, "primaries")
                                  : NULL)
@@ -269,6 +271,12 @@ static void print_outcome(const section *part)
     cli_end();
     if (!ready)
         cli_block(CLI_YELLOW, "   ", neap_json_str(step, "/waiting"));
+    NEAP_JSON_EACH (drain, neap_json_get(step, "drains")) {
+        if (!neap_json_true(drain, "/done"))
+            cli_block(CLI_YELLOW, "   ",
+                      neap_arena_printf(part->arena, "The drain of %s waits: %s",
+                                        neap_json_str(drain, "/node"), neap_json_str(drain, "/waiting")));
+    }
     cli_end();
 }
 

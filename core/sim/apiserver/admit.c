@@ -1,5 +1,6 @@
 /* The defaults, allocations and validation that policies can tell apart. */
 #include "api.h"
+#include "claims.h"
 
 #include <neap/text.h>
 
@@ -173,7 +174,9 @@ static int admit_claim(sim_server *server, cJSON *claim, const cJSON *before, ne
 {
     if (!neap_json_at(claim, "/spec/resources/requests/storage"))
         return neap_fail(err, NEAP_EINVALID, "spec.resources[storage]: Required value");
-    fill(server, neap_json_get(claim, "spec"), "{'storageClassName':'standard','volumeMode':'Filesystem'}");
+    fill(server, neap_json_get(claim, "spec"),
+         neap_arena_printf(&server->scratch, "{'storageClassName':'%s','volumeMode':'Filesystem'}",
+                           sim_default_class(server)));
     if (before)
         return NEAP_OK;
     fill(server, claim, "{'status':{'phase':'Pending'}}");

@@ -5,7 +5,6 @@
 #include "storage.h"
 
 #define SIM_TYPE_STRATEGIC "application/strategic-merge-patch+json"
-#define SIM_CLAIM_FINALIZER "kubernetes.io/pvc-protection"
 
 /** The object that a request is about, and how it is written. */
 typedef struct sim_target {

@@ -172,7 +172,9 @@ static sim_result check_budgets(sim_server *server, const sim_entry *pod)
         if (!covers(server, budget, pod))
             continue;
         if (found)
-            return sim_refuse(server, 500, "", "This pod has more than one PodDisruptionBudget");
+            return sim_refuse(server, 500, "",
+                              "This pod has more than one PodDisruptionBudget, which the eviction "
+                              "subresource does not support.");
         found = budget;
     }
     if (!found || allows(server, found, pod))

@@ -1,5 +1,6 @@
 /* The fields that cannot change once an object exists. */
 #include "api.h"
+#include "claims.h"
 
 #include <neap/text.h>
 
@@ -49,15 +50,6 @@ static int refuse(neap_arena *arena, const char *pointer, neap_error *err)
     return neap_fail(err, NEAP_EINVALID, "%s: Forbidden: field is immutable", path);
 }
 
-static long double storage_of(const cJSON *claim)
-{
-    const cJSON *size = neap_json_at(claim, "/spec/resources/requests/storage");
-    long double bytes = 0;
-    if (size && size->valuestring)
-        neap_quantity_parse(&bytes, size->valuestring, NULL);
-    return bytes;
-}
-
 int sim_check_immutable(sim_server *server, const neap_kind *kind, const cJSON *object, const cJSON *before,
                         neap_error *err)
 {
@@ -74,10 +66,8 @@ int sim_check_immutable(sim_server *server, const neap_kind *kind, const cJSON *
     if (neap_same(kind->id, "v1/Service") && neap_json_at(before, "/spec/clusterIP") &&
         !neap_json_is(object, "/spec/type", "ExternalName") && changed(object, before, "/spec/clusterIP"))
         return refuse(arena, "/spec/clusterIP", err);
-    if (neap_same(kind->id, "v1/PersistentVolumeClaim") && storage_of(object) < storage_of(before))
-        return neap_fail(
-            err, NEAP_EINVALID,
-            "spec.resources.requests.storage: Forbidden: field can not be less than its previous value");
+    if (neap_same(kind->id, "v1/PersistentVolumeClaim") && sim_check_shrinking(object, before, err) < 0)
+        return NEAP_EINVALID;
     NEAP_JSON_EACH (finalizer, neap_json_at(object, "/metadata/finalizers")) {
         if (neap_json_at(before, "/metadata/deletionTimestamp") &&
             !neap_json_contains(neap_json_at(before, "/metadata/finalizers"), neap_json_str(finalizer, "")))

@@ -10,19 +10,35 @@
 
 /** What the kubelet knows of a Pod. */
 typedef struct sim_pod {
-    int64_t scheduled_at, started_at, role_since;
+    int64_t scheduled_at, started_at, role_since, tainted_at;
     bool started; /* its containers have run at some time */
-    bool running, ready;
-    bool crashed; /* down until the scenario lets it recover */
+    bool running;
+    bool answers;       /* its application is up */
+    bool ready;         /* as its condition says */
+    bool unready, hung; /* until the scenario lets it recover: its readiness probe fails; neap's time out */
+    bool cut_off;       /* its node is lost */
+    bool tainted;       /* its node has a taint under which it may not stay, since `tainted_at` */
+    bool crashed;       /* down until the scenario lets it recover */
     bool ended;
     int exit_code, restarts;
     const char *ip;
-    const char *stuck;         /* the reason for which its containers do not run, or NULL */
-    const char *role;          /* as the application says, or NULL */
-    const char *ended_by;      /* who deleted it */
-    struct sim_parent *parent; /* whose application it runs, or NULL */
-    uint64_t shown;            /* the state that its status shows */
+    const char *stuck;            /* the reason for which its containers do not run, or NULL */
+    const char *unplaced;         /* why no node takes it, or NULL */
+    const char *role;             /* as the application says, or NULL */
+    const char *ended_by;         /* who deleted it */
+    struct sim_parent *parent;    /* whose application it runs, or NULL */
+    uint64_t shown;               /* the state that its status shows */
+    const struct sim_entry *node; /* once it has been looked up */
+    struct sim_entry *next_vanished;
 } sim_pod;
+
+#define SIM_NOTHING_SHOWN UINT64_MAX
+
+typedef struct sim_node {
+    bool lost;        /* since `lost_at` */
+    bool unreachable; /* Kubernetes has noticed */
+    int64_t lost_at;
+} sim_node;
 
 /** An object, from creation to removal. It stays readable after that, until sim_server_sweep. */
 typedef struct sim_entry {
@@ -39,6 +55,7 @@ typedef struct sim_entry {
     int64_t counter; /* for its controller's own use */
     const char *seeded_revision;
     sim_pod pod;
+    sim_node node;
 
     neap_arena arena;
     UT_hash_handle by_name, by_uid;

@@ -1,5 +1,6 @@
-/* A parent's application: its model is told what happens, and what it then shows is put into the cluster. */
-#include "cluster.h"
+#include "app.h"
+
+#include "pod.h"
 
 #include <neap/text.h>
 #include <neap/transport.h>
@@ -89,13 +90,14 @@ static void show_pod(sim_parent *parent, sim_entry *pod)
     sim_cluster *cluster = parent->cluster;
     const cJSON *view = sim_app_view(pod);
     const char *role = neap_json_str(view, "/role");
-    show_metadata(parent, pod, view);
+    if (!pod->pod.cut_off)
+        show_metadata(parent, pod, view);
     if (!neap_same(role, pod->pod.role)) {
         pod->pod.role = neap_arena_strdup(&cluster->server.arena, role);
         pod->pod.role_since = sim_now(&cluster->server);
         cluster->role_changed(cluster->arg, pod);
     }
-    if (view && (neap_json_true(view, "/ready") != pod->pod.ready || neap_json_get(view, "exit")))
+    if (view && (neap_json_true(view, "/ready") != pod->pod.answers || neap_json_get(view, "exit")))
         sim_cluster_wake(cluster, 0);
 }
 
@@ -216,6 +218,16 @@ void sim_app_stopped(sim_parent *parent, const sim_entry *pod, bool graceful)
     call(parent, "stopped", neap_json_string(arena, pod->name), neap_json_bool(arena, graceful));
 }
 
+bool sim_app_cut_off(sim_parent *parent, const sim_entry *pod, bool cut)
+{
+    if (!has(parent, "cut_off"))
+        return !parent || !parent->model;
+    neap_arena *arena = &parent->cluster->server.scratch;
+    call(parent, "cut_off", neap_json_string(arena, pod->name), neap_json_bool(arena, cut));
+    parent->dirty = true;
+    return true;
+}
+
 void sim_apps_run(sim_cluster *cluster)
 {
     for (sim_parent *parent = cluster->parents; parent; parent = parent->hh.next) {
@@ -261,7 +273,30 @@ static cJSON *answer_exec(sim_parent *parent, const cJSON *request, neap_arena *
     return answer;
 }
 
-const cJSON *sim_app_answer(sim_cluster *cluster, const cJSON *probe)
+static cJSON *failure(neap_arena *arena, const char *kind, const char *message)
+{
+    cJSON *answer = neap_json_object(arena);
+    neap_json_set_str(arena, answer, "error", message);
+    neap_json_set_str(arena, answer, "kind", kind);
+    return answer;
+}
+
+static cJSON *time_out(neap_arena *arena, const cJSON *probe, int64_t *delay_ms)
+{
+    enum {
+        HTTP_S = 5,
+        EXEC_S = 10,
+        LONGEST_S = 300
+    };
+    const cJSON *given = neap_json_get(neap_json_first(probe), "timeout");
+    double seconds = neap_json_get(probe, "http") ? HTTP_S : EXEC_S;
+    if (cJSON_IsNumber(given) && given->valuedouble > 0 && given->valuedouble <= LONGEST_S)
+        seconds = given->valuedouble;
+    *delay_ms = (int64_t)(seconds * 1000);
+    return failure(arena, "timeout", neap_arena_printf(arena, "timed out after %g s", seconds));
+}
+
+const cJSON *sim_app_answer(sim_cluster *cluster, const cJSON *probe, int64_t *delay_ms)
 {
     sim_server *server = &cluster->server;
     neap_arena *arena = &server->scratch;
@@ -270,6 +305,8 @@ const cJSON *sim_app_answer(sim_cluster *cluster, const cJSON *probe)
     const char *name = neap_json_str(request, "/pod"), *cause = "is not running";
     const sim_entry *pod =
         sim_get(server, sim_kind(server, "v1/Pod"), neap_json_str(request, "/namespace"), name);
+    if (pod && (pod->pod.cut_off || (pod->pod.hung && pod->pod.running)))
+        return time_out(arena, probe, delay_ms);
     if (pod && pod->pod.running) {
         sim_parent *parent = pod->pod.parent;
         cause = parent && parent->model ? "refuses the connection" : "has no model.lua to answer for it";
@@ -278,17 +315,6 @@ const cJSON *sim_app_answer(sim_cluster *cluster, const cJSON *probe)
         if (parent)
             step_if_dirty(parent);
     }
-    if (!answer) {
-        answer = neap_json_object(arena);
-        neap_json_set_str(arena, answer, "error",
-                          neap_arena_printf(arena, "Pod %s %s", name ? name : "", cause));
-    }
-    return answer;
-}
-
-void sim_app_release(sim_parent *parent)
-{
-    neap_timer_stop(parent->cluster->server.loop, &parent->wake);
-    neap_arena_release(&parent->state_arena);
-    neap_arena_release(&parent->view_arena);
+    return answer ? answer
+                  : failure(arena, "refused", neap_arena_printf(arena, "Pod %s %s", name ? name : "", cause));
 }

@@ -9,20 +9,10 @@ enum {
     MAX_OWNER_DEPTH = 8
 };
 
-static void run_controllers(void *arg)
-{
-    sim_cluster *cluster = arg;
-    sim_run_collector(cluster);
-    sim_run_workloads(cluster);
-    sim_apps_run(cluster);
-    sim_run_kubelet(cluster);
-    sim_run_services(cluster);
-}
-
 void sim_cluster_wake(sim_cluster *cluster, int64_t delay_ms)
 {
     if (!neap_timer_running(&cluster->tick) || cluster->tick.due > sim_now(&cluster->server) + delay_ms)
-        neap_timer_start(cluster->server.loop, &cluster->tick, delay_ms, run_controllers, cluster);
+        neap_timer_start(cluster->server.loop, &cluster->tick, delay_ms, cluster->round, cluster);
 }
 
 bool sim_cluster_reached(sim_cluster *cluster, int64_t at)
@@ -71,6 +61,10 @@ void sim_cluster_changed(sim_cluster *cluster, sim_entry *entry)
             parent->planned = false;
         }
     }
+    if (entry->gone && entry->pod.running) {
+        entry->pod.next_vanished = cluster->vanished;
+        cluster->vanished = entry;
+    }
     cluster->changed_at = sim_now(&cluster->server);
     sim_cluster_wake(cluster, REACTION_MS);
 }
@@ -92,7 +86,9 @@ sim_parent *sim_parent_of(sim_cluster *cluster, const sim_entry *entry)
 void sim_cluster_release(sim_cluster *cluster)
 {
     for (sim_parent *parent = cluster->parents; parent; parent = parent->hh.next) {
-        sim_app_release(parent);
+        neap_timer_stop(cluster->server.loop, &parent->wake);
+        neap_arena_release(&parent->state_arena);
+        neap_arena_release(&parent->view_arena);
         neap_arena_release(&parent->plan_arena);
     }
     HASH_CLEAR(hh, cluster->parents);

@@ -1,5 +1,4 @@
-/* The garbage collector, and the controller that empties namespaces. */
-#include "cluster.h"
+#include "collector.h"
 
 #include <neap/text.h>
 
@@ -11,7 +10,7 @@ static bool finalized_by(const sim_entry *entry, const char *finalizer)
 
 static void discard(sim_server *server, const sim_entry *entry, const char *propagation)
 {
-    sim_target target = sim_target_of(entry, "kube-controller-manager");
+    sim_target target = sim_target_of(entry, SIM_CONTROLLER_MANAGER);
     if (!entry->gone && !entry->deleting)
         sim_delete(server, &target, sim_json(server, "{'propagationPolicy':'%s'}", propagation));
 }
@@ -28,7 +27,7 @@ static cJSON *reference_to(const cJSON *object, const sim_entry *owner)
 static void disown(sim_server *server, const sim_entry *entry, const sim_entry *owner)
 {
     cJSON *object = sim_edit(server, entry);
-    sim_target target = sim_target_of(entry, "kube-controller-manager");
+    sim_target target = sim_target_of(entry, SIM_CONTROLLER_MANAGER);
     neap_json_detach(neap_json_at(object, "/metadata/ownerReferences"), reference_to(object, owner));
     sim_replace(server, &target, object);
 }

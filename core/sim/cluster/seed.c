@@ -1,5 +1,6 @@
-/* Filling the model: with objects as a cluster had them, and with what a person applies. */
-#include "cluster.h"
+#include "seed.h"
+
+#include "taints.h"
 
 #include <neap/text.h>
 
@@ -23,7 +24,7 @@ static void resume_pod(sim_server *server, sim_entry *entry)
     sim_pod *pod = &entry->pod;
     pod->exit_code = neap_json_is(entry->json, "/status/phase", "Failed");
     pod->ended = pod->exit_code || neap_json_is(entry->json, "/status/phase", "Succeeded");
-    pod->running = pod->ready = sim_pod_ready(entry);
+    pod->running = pod->answers = pod->ready = sim_pod_ready(entry);
     pod->started = pod->running || pod->ended || neap_json_is(entry->json, "/status/phase", "Running");
     pod->crashed = !pod->running && neap_json_at(entry->json, "/status/phase");
     pod->restarts = (int)neap_json_int(entry->json, "/status/containerStatuses/0/restartCount", 0);
@@ -47,6 +48,8 @@ static void put(sim_server *server, const cJSON *given)
     entry = sim_store(server, kind, entry, object);
     if (sim_is(entry, "v1/Pod"))
         resume_pod(server, entry);
+    if (sim_is(entry, "v1/Node") && sim_node_tainted(entry, SIM_TAINT_UNREACHABLE))
+        entry->node = (sim_node){.lost = true, .unreachable = true, .lost_at = INT32_MIN};
 }
 
 static bool scenario_has_nodes(const neap_scenario *scenario)

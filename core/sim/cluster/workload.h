@@ -22,6 +22,16 @@ cJSON *sim_workload_pod(const sim_workload *workload, const char *name);
 void sim_workload_create(const sim_workload *workload, const char *kind_id, const cJSON *object);
 void sim_workload_delete(const sim_workload *workload, const sim_entry *pod);
 
+/** The ownerReferences of its Pods. */
+cJSON *sim_workload_owner(const sim_workload *workload);
+void sim_workload_create_pods(const sim_workload *workload, int count);
+/** Deletes up to `most` Pods that are or are not current and ready, in order. Returns how many. */
+int sim_workload_delete_pods(const sim_workload *workload, int most, bool current, bool ready);
+
+/* One round of each kind's controller. */
+void sim_run_deployment(const sim_workload *workload);
 void sim_run_statefulset(const sim_workload *set);
+void sim_run_daemonset(const sim_workload *workload);
+void sim_run_job(const sim_workload *workload);
 
 #endif

@@ -62,8 +62,8 @@ static sim_entry *choose_pod(sim_trial *trial, const sim_fault *fault)
     int count = 0;
     SIM_EACH (pod, pods) {
         bool can_lead = pod->pod.ready && pod->pod.role && !sim_pod_is_primary(pod);
-        if (!pod->deleting && !pod->pod.ended && (fault->kind != SIM_FAILOVER || can_lead) &&
-            sim_parent_of(&trial->cluster, pod))
+        if (!pod->deleting && !pod->pod.ended && !pod->pod.cut_off &&
+            (fault->kind != SIM_FAILOVER || can_lead) && sim_parent_of(&trial->cluster, pod))
             pods[count++] = pod;
     }
     return count ? pods[fault->choice % count] : NULL;

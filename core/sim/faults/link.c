@@ -143,13 +143,14 @@ static void begin_watch(neap_call *call)
     stream(call, "", 0);
 }
 
-static const cJSON *carry_out(sim_link *link, const sim_request *request, int *status, neap_buf *reply)
+static const cJSON *carry_out(sim_link *link, const sim_request *request, int *status, neap_buf *reply,
+                              int64_t *delay_ms)
 {
     const char *actor = link->server->actor;
     const cJSON *answer = NULL;
     link->server->actor = "neap";
     if (request->probe)
-        answer = link->answer(link->arg, request->probe);
+        answer = link->answer(link->arg, request->probe, delay_ms);
     else
         *status = sim_serve(reply, link->server, request);
     link->server->actor = actor;
@@ -160,7 +161,8 @@ void sim_link_land(sim_link *link, const sim_request *request)
 {
     int status = 0;
     neap_buf reply = NEAP_BUF_INIT;
-    carry_out(link, request, &status, &reply);
+    int64_t delay_ms = 0;
+    carry_out(link, request, &status, &reply, &delay_ms);
     neap_buf_free(&reply);
 }
 
@@ -186,14 +188,15 @@ static void arrive(void *arg)
         fate = link->intercept(link->arg, &call->request);
 
     const cJSON *answer = NULL;
+    int64_t delay_ms = SIM_REPLY_MS;
     if (fate == SIM_DELIVERED)
-        answer = carry_out(link, &call->request, &call->status, &call->reply);
+        answer = carry_out(link, &call->request, &call->status, &call->reply, &delay_ms);
     else if (fate == SIM_UNANSWERED)
         sim_link_land(link, &call->request);
     if (call->answered)
         call->answer = neap_json_copy(
             &call->arena, answer ? answer : sim_json(link->server, "{'error':'no reply from the Pod'}"));
-    neap_timer_start(link->transport.loop, &call->timer, SIM_REPLY_MS, finish, call);
+    neap_timer_start(link->transport.loop, &call->timer, delay_ms, finish, call);
 }
 
 static neap_call *begin(neap_transport *transport)

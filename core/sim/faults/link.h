@@ -22,8 +22,8 @@ typedef struct sim_link {
 
     /** If set, decides what becomes of each request that is about to arrive. */
     sim_fate (*intercept)(void *arg, const sim_request *request);
-    /** Answers a probe, in scratch memory. */
-    const cJSON *(*answer)(void *arg, const cJSON *probe);
+    /** Answers a probe, in scratch memory. It sets `*delay_ms` if that takes time. */
+    const cJSON *(*answer)(void *arg, const cJSON *probe, int64_t *delay_ms);
     void *arg;
 
     neap_call *calls;

@@ -1,4 +1,6 @@
 /* The actions of a scenario's steps. */
+#include "drain.h"
+#include "sim/cluster/nodes.h"
 #include "trial.h"
 
 #include <neap/text.h>
@@ -29,6 +31,19 @@ sim_entry *sim_find(sim_trial *trial, const cJSON *step, const char *reference)
             return entry;
     }
     return NULL;
+}
+
+/* A step may name a Pod with its kind, or without. */
+static const char *pod_reference(sim_trial *trial, const char *name)
+{
+    return strncasecmp(name, "Pod/", 4) == 0
+               ? name
+               : neap_arena_printf(&trial->cluster.server.scratch, "Pod/%s", name);
+}
+
+static int missing(const char *reference, neap_error *err)
+{
+    return neap_fail(err, NEAP_EINVALID, "there is no %s at this step", reference);
 }
 
 static int check(sim_result result, neap_error *err)
@@ -72,32 +87,6 @@ static int delete_object(sim_trial *trial, const cJSON *step, sim_entry *entry, 
     return rc;
 }
 
-static int fail_pod(sim_trial *trial, const cJSON *step, sim_entry *pod, neap_error *err)
-{
-    (void)step, (void)err;
-    sim_pod_stop(&trial->cluster, pod, false);
-    pod->pod.crashed = true;
-    sim_note(trial, "user", "fail", pod, NULL);
-    return NEAP_OK;
-}
-
-static int recover_pod(sim_trial *trial, const cJSON *step, sim_entry *pod, neap_error *err)
-{
-    (void)step, (void)err;
-    pod->pod.crashed = false;
-    sim_cluster_wake(&trial->cluster, 0);
-    sim_note(trial, "user", "recover", pod, NULL);
-    return NEAP_OK;
-}
-
-static int terminate_pod(sim_trial *trial, const cJSON *step, sim_entry *pod, neap_error *err)
-{
-    (void)step, (void)err;
-    sim_pod_end(&trial->cluster, pod, SIM_KILLED);
-    sim_note(trial, "user", "terminate", pod, NULL);
-    return NEAP_OK;
-}
-
 static int command(sim_trial *trial, const cJSON *step, sim_entry *entry, neap_error *err)
 {
     const cJSON *given = neap_json_get(step, "command");
@@ -111,35 +100,150 @@ static int command(sim_trial *trial, const cJSON *step, sim_entry *entry, neap_e
                    : NEAP_OK;
 }
 
-typedef enum {
-    ON_TARGET,
-    ON_REFERENCE,
-    ON_POD
-} subject;
-
-static const struct {
-    const char *key;
-    subject subject;
-    int (*act)(sim_trial *trial, const cJSON *step, sim_entry *entry, neap_error *err);
-} actions[] = {
-    {"patch", ON_TARGET, patch},  {"command", ON_TARGET, command},  {"delete", ON_REFERENCE, delete_object},
-    {"fail", ON_POD, fail_pod},   {"recover", ON_POD, recover_pod}, {"terminate", ON_POD, terminate_pod},
-    {"primary", ON_POD, command},
-};
-
-static int act_on_subject(sim_trial *trial, const cJSON *step, size_t action, neap_error *err)
+static int act_on_target(sim_trial *trial, const cJSON *step, neap_error *err)
 {
-    const char *key = actions[action].subject == ON_TARGET ? "target" : actions[action].key;
-    const char *reference = neap_json_str(neap_json_get(step, key), "");
-    if (actions[action].subject == ON_POD)
-        reference = neap_arena_printf(&trial->cluster.server.scratch, "Pod/%s", reference);
+    const char *action = neap_json_str(step, "/action"), *reference = neap_json_str(step, "/target");
+    if (neap_same(action, "delete"))
+        reference = neap_json_str(step, "/delete");
+    if (neap_same(action, "primary"))
+        reference = pod_reference(trial, neap_json_str(step, "/primary"));
     const sim_parent *parent = first_parent(trial);
     sim_entry *entry = reference ? sim_find(trial, step, reference) : NULL;
     if (!reference && parent && !parent->entry->gone)
         entry = parent->entry;
     if (!entry)
-        return neap_fail(err, NEAP_EINVALID, "there is no %s at this step", reference ? reference : "parent");
-    return actions[action].act(trial, step, entry, err);
+        return missing(reference ? reference : "parent", err);
+    if (neap_same(action, "patch"))
+        return patch(trial, step, entry, err);
+    return neap_same(action, "delete") ? delete_object(trial, step, entry, err)
+                                       : command(trial, step, entry, err);
+}
+
+static void fail_pod(sim_trial *trial, sim_entry *pod)
+{
+    sim_pod_stop(&trial->cluster, pod, false);
+    pod->pod.crashed = true;
+}
+
+static void recover_pod(sim_trial *trial, sim_entry *pod)
+{
+    (void)trial;
+    pod->pod.crashed = pod->pod.hung = pod->pod.unready = false;
+}
+
+static void terminate_pod(sim_trial *trial, sim_entry *pod)
+{
+    sim_pod_end(&trial->cluster, pod, SIM_KILLED);
+}
+
+static void hang_pod(sim_trial *trial, sim_entry *pod)
+{
+    (void)trial;
+    pod->pod.hung = true;
+}
+
+static void unready_pod(sim_trial *trial, sim_entry *pod)
+{
+    (void)trial;
+    pod->pod.unready = true;
+}
+
+static void lose_node(sim_trial *trial, sim_entry *node)
+{
+    sim_node_set_lost(&trial->cluster, node, true);
+}
+
+static void revive_node(sim_trial *trial, sim_entry *node)
+{
+    sim_node_set_lost(&trial->cluster, node, false);
+}
+
+typedef struct action {
+    const char *key;
+    void (*act)(sim_trial *trial, sim_entry *subject);
+    bool undoes; /* of a node: "Pod/NAME" means what it meant in an earlier step, wherever the Pod is now */
+} action;
+
+static const action pod_actions[] = {
+    {"fail", fail_pod},
+    {"recover", recover_pod},
+    {"terminate", terminate_pod},
+    {"hang", hang_pod},
+    {"unready", unready_pod},
+    {"evict", sim_evict_once},
+    {0},
+};
+
+static const action node_actions[] = {
+    {"drain", sim_drain_start},
+    {"uncordon", sim_uncordon, true},
+    {"loseNode", lose_node},
+    {"reviveNode", revive_node, true},
+    {0},
+};
+
+static const action *find_action(const action *actions, const cJSON *step)
+{
+    while (actions->key && !neap_json_is(step, "/action", actions->key))
+        actions++;
+    return actions->key ? actions : NULL;
+}
+
+static int act_on_pod(sim_trial *trial, const cJSON *step, const action *chosen, neap_error *err)
+{
+    const char *reference = pod_reference(trial, neap_json_get(step, chosen->key)->valuestring);
+    sim_entry *pod = sim_find(trial, step, reference);
+    if (!pod)
+        return missing(reference, err);
+    chosen->act(trial, pod);
+    if (chosen->act != sim_evict_once)
+        sim_note(trial, "user", chosen->key, pod, NULL);
+    trial->cluster.changed_at = sim_now(&trial->cluster.server);
+    sim_cluster_wake(&trial->cluster, 0);
+    return NEAP_OK;
+}
+
+static int name_node(const char **name, sim_trial *trial, const cJSON *step, const action *chosen,
+                     neap_error *err)
+{
+    const char *given = neap_json_get(step, chosen->key)->valuestring;
+    *name = strncasecmp(given, "Node/", 5) == 0 ? given + 5 : given;
+    if (strncasecmp(given, "Pod/", 4) != 0)
+        return NEAP_OK;
+    *name = chosen->undoes ? neap_json_str(neap_json_get(trial->nodes_named, given + 4), "") : NULL;
+    if (*name)
+        return NEAP_OK;
+    const sim_entry *pod = sim_find(trial, step, given);
+    if (!pod)
+        return missing(given, err);
+    *name = neap_json_str(pod->json, "/spec/nodeName");
+    if (!*name)
+        return neap_fail(err, NEAP_EINVALID, "%s is on no node at this step", given);
+    neap_json_set_str(trial->arena, trial->nodes_named, given + 4, *name);
+    return NEAP_OK;
+}
+
+static int missing_node(sim_server *server, const char *name, neap_error *err)
+{
+    cJSON *names = neap_json_array(&server->scratch);
+    SIM_EACH (node, sim_list(server, sim_kind(server, "v1/Node"), NULL))
+        neap_json_push(names, neap_json_string(&server->scratch, node->name));
+    return neap_fail(err, NEAP_EINVALID, "there is no Node/%s at this step; the nodes are %s", name,
+                     sim_list_text(&server->scratch, names));
+}
+
+static int act_on_node(sim_trial *trial, const cJSON *step, const action *chosen, neap_error *err)
+{
+    sim_server *server = &trial->cluster.server;
+    const char *name = NULL;
+    if (name_node(&name, trial, step, chosen, err) < 0)
+        return NEAP_EINVALID;
+    sim_entry *node = sim_get(server, sim_kind(server, "v1/Node"), NULL, name);
+    if (!node)
+        return missing_node(server, name, err);
+    sim_note(trial, "user", chosen->key, node, NULL);
+    chosen->act(trial, node);
+    return NEAP_OK;
 }
 
 static int act(sim_trial *trial, const cJSON *step, neap_error *err)
@@ -150,11 +254,16 @@ static int act(sim_trial *trial, const cJSON *step, neap_error *err)
         sim_note(trial, "user", "restart", NULL, "the controller");
         sim_trial_crash(trial, SIM_RESTART_MS);
     }
-    for (size_t i = 0; i < NEAP_COUNT(actions); i++) {
-        if (neap_json_is(step, "/action", actions[i].key) && act_on_subject(trial, step, i, err) < 0)
-            return neap_wrap(err, "%s", neap_json_str(step, "/place"));
-    }
-    return NEAP_OK;
+    const action *on_pod = find_action(pod_actions, step), *on_node = find_action(node_actions, step);
+    int rc = NEAP_OK;
+    if (on_pod)
+        rc = act_on_pod(trial, step, on_pod, err);
+    else if (on_node)
+        rc = act_on_node(trial, step, on_node, err);
+    else if (neap_json_get(step, "patch") || neap_json_get(step, "delete") ||
+             neap_json_get(step, "command") || neap_json_get(step, "primary"))
+        rc = act_on_target(trial, step, err);
+    return rc < 0 ? neap_wrap(err, "%s", neap_json_str(step, "/place")) : NEAP_OK;
 }
 
 int sim_act(sim_trial *trial, const cJSON *step, neap_error *err)

@@ -70,7 +70,7 @@ static void check_removal(sim_trial *trial, const sim_entry *entry)
     if (protection)
         sim_fail(&trial->outcome, trial->arena, "protected", "neap deleted %s/%s, which is protected: %s",
                  entry->kind->name, entry->name, protection);
-    if (!sim_is(entry, "v1/Pod") || !entry->pod.ready)
+    if (!sim_is(entry, "v1/Pod") || !sim_pod_serves(entry))
         return;
     sim_disruption *disruption = NEAP_NEW(trial->arena, sim_disruption, 1);
     *disruption = (sim_disruption){
@@ -94,7 +94,7 @@ void sim_check_change(sim_trial *trial, const sim_entry *entry, const cJSON *bef
     if (deleted && neap_same(trial->cluster.server.actor, "neap"))
         check_removal(trial, entry);
     trial->outcome.revived |= trial->request_age && !before;
-    if (!entry->pod.ready || entry->deleting)
+    if (!sim_pod_serves(entry) || entry->deleting)
         return;
     for (sim_disruption *disruption = trial->disruptions; disruption; disruption = disruption->next)
         disruption->over |=

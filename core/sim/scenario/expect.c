@@ -57,6 +57,43 @@ static void expect_sequence(const verdict *at, const cJSON *wanted)
         UNMET(at, "neap to have %s %s, but it %s %s", wanted->string, expected, wanted->string, actual);
 }
 
+static void expect_evicted(const verdict *at, const cJSON *wanted)
+{
+    const char *expected = sim_list_text(at->arena, wanted);
+    const char *actual = sim_list_text(at->arena, neap_json_get(at->report, "evicted"));
+    if (!neap_same(expected, actual))
+        UNMET(at, "others to have evicted %s, but they evicted %s", expected, actual);
+}
+
+static void expect_refused(const verdict *at, const cJSON *wanted)
+{
+    const char *refusal = neap_json_str(at->report, "/refused");
+    if (cJSON_IsTrue(wanted) && !refusal)
+        UNMET(at, "%s", "the eviction to be refused, but it was allowed");
+    if (cJSON_IsFalse(wanted) && refusal)
+        UNMET(at, "the eviction to be allowed, but it was refused: %s", refusal);
+}
+
+/* NULL if every drain has finished. */
+static const char *unfinished_drain(neap_arena *arena, const cJSON *report)
+{
+    NEAP_JSON_EACH (drain, neap_json_get(report, "drains")) {
+        if (!neap_json_true(drain, "/done"))
+            return neap_arena_printf(arena, "the drain of %s does not finish: %s",
+                                     neap_json_str(drain, "/node"), neap_json_str(drain, "/waiting"));
+    }
+    return NULL;
+}
+
+static void expect_drained(const verdict *at, const cJSON *wanted)
+{
+    const char *unfinished = unfinished_drain(at->arena, at->report);
+    if (cJSON_IsTrue(wanted) && unfinished)
+        UNMET(at, "every drain to finish, but %s", unfinished);
+    if (cJSON_IsFalse(wanted) && !unfinished)
+        UNMET(at, "%s", "a drain not to finish, but none is left");
+}
+
 static void expect_kept(const verdict *at, const cJSON *wanted)
 {
     const cJSON *steps = neap_json_get(at->trial->outcome.report, "steps");
@@ -118,33 +155,47 @@ static const struct {
     const char *key;
     void (*judge)(const verdict *at, const cJSON *wanted);
 } expectations[] = {
-    {"ready", expect_ready},      {"waiting", expect_reason}, {"degraded", expect_reason},
-    {"primary", expect_primary},  {"pods", expect_pods},      {"disrupted", expect_sequence},
-    {"created", expect_sequence}, {"kept", expect_kept},      {"writes", expect_writes},
-    {"objects", expect_objects},
+    {"ready", expect_ready},      {"waiting", expect_reason},  {"degraded", expect_reason},
+    {"primary", expect_primary},  {"pods", expect_pods},       {"disrupted", expect_sequence},
+    {"created", expect_sequence}, {"kept", expect_kept},       {"writes", expect_writes},
+    {"objects", expect_objects},  {"evicted", expect_evicted}, {"refused", expect_refused},
+    {"drained", expect_drained},
 };
 
-static bool must_be_ready(const sim_trial *trial, const cJSON *step)
+/* The report of the same step in the run without faults; NULL in that run. */
+static const cJSON *undisturbed(const sim_trial *trial, const cJSON *step)
+{
+    const cJSON *report = neap_json_first(trial->options->baseline);
+    for (const cJSON *earlier = trial->cluster.setup->scenario->steps->child; report && earlier != step;
+         earlier = earlier->next)
+        report = report->next;
+    return report;
+}
+
+static bool expects_trouble(const cJSON *step)
 {
     const cJSON *expect = neap_json_get(step, "expect");
-    if (neap_json_get(step, "for"))
-        return false;
-    if (!trial->options->baseline)
-        return !neap_json_get(expect, "ready") && !neap_json_get(expect, "waiting") &&
-               !neap_json_get(expect, "degraded");
-    const cJSON *undisturbed = trial->options->baseline->child;
-    for (const cJSON *earlier = trial->cluster.setup->scenario->steps->child; earlier != step;
-         earlier = earlier->next)
-        undisturbed = undisturbed->next;
-    return neap_json_true(undisturbed, "/ready");
+    return neap_json_get(expect, "ready") || neap_json_get(expect, "waiting") ||
+           neap_json_get(expect, "degraded") || cJSON_IsFalse(neap_json_get(expect, "drained"));
+}
+
+static void expect_settled(const verdict *at)
+{
+    const cJSON *usual = undisturbed(at->trial, at->step);
+    bool ready = usual ? neap_json_true(usual, "/ready") : !expects_trouble(at->step);
+    bool drained = usual ? !unfinished_drain(at->arena, usual) : ready && neap_json_get(at->step, "drain");
+    const char *cause = drained ? unfinished_drain(at->arena, at->report) : NULL;
+    if (ready && !neap_json_true(at->report, "/ready"))
+        cause = neap_json_str(at->report, "/waiting");
+    if (cause)
+        sim_fail(&at->trial->outcome, at->arena, "settles", "it does not settle: %s", cause);
 }
 
 void sim_expect(sim_trial *trial, const cJSON *step)
 {
     verdict at = {trial, trial->arena, step, trial->step, neap_json_str(step, "/place")};
-    if (must_be_ready(trial, step) && !neap_json_true(at.report, "/ready"))
-        sim_fail(&trial->outcome, trial->arena, "settles", "it does not settle: %s",
-                 neap_json_str(at.report, "/waiting"));
+    if (!neap_json_get(step, "for"))
+        expect_settled(&at);
     for (size_t i = 0; !trial->options->baseline && i < NEAP_COUNT(expectations); i++) {
         const cJSON *wanted = neap_json_get(neap_json_get(step, "expect"), expectations[i].key);
         if (wanted)

@@ -8,14 +8,15 @@ typedef struct explorer {
     neap_arena *arena;
     sim_outcome undisturbed;
     const cJSON *reseeded; /* the children of a second undisturbed run: where they differ, chance decides */
-    bool timed;            /* a step ends by the clock, so a delay may change what the next one meets */
+    bool timed;            /* something goes by the clock, so a delay may change what happens */
 } explorer;
 
 static int prepare(explorer *self, neap_error *err)
 {
     sim_outcome second;
     NEAP_JSON_EACH (step, self->simulation->scenario->steps)
-        self->timed |= neap_json_get(step, "for") != NULL;
+        self->timed |=
+            neap_json_get(step, "for") || neap_json_get(step, "drain") || neap_json_get(step, "loseNode");
     if (sim_trial_run(&self->undisturbed, self->simulation, &(sim_options){.rest = true}, self->arena, err) <
             0 ||
         sim_trial_run(&second, self->simulation, &(sim_options){.seed = 1, .brief = true}, self->arena, err) <

@@ -22,6 +22,7 @@ void sim_journal_open(sim_trial *trial)
     neap_json_add(arena, report, "timeline", neap_json_array(arena));
     trial->outcome.points.critical = trial->critical = neap_json_array(arena);
     trial->actions = neap_json_object(arena);
+    trial->nodes_named = neap_json_object(arena);
 }
 
 void sim_fail(sim_outcome *outcome, neap_arena *arena, const char *check, const char *format, ...)
@@ -54,6 +55,8 @@ static const char *state_of(const sim_entry *pod)
         return pod->gone ? "gone" : "terminating";
     if (pod->pod.ended)
         return pod->pod.exit_code ? "failed" : "succeeded";
+    if (pod->pod.cut_off)
+        return "unreachable";
     if (pod->pod.running)
         return pod->pod.ready ? "ready" : "running";
     return pod->pod.stuck || pod->pod.crashed ? "stuck" : "pending";
@@ -135,6 +138,8 @@ static const char *news_of(const sim_entry *entry, const cJSON *before)
     if (entry->deleting ||
         neap_json_equal(neap_json_get(before, "status"), neap_json_get(entry->json, "status")))
         return NULL;
+    if (pod->cut_off)
+        return "unready";
     if (pod->ended || !pod->running)
         return pod->ended || pod->stuck ? state_of(entry) : NULL;
     if (pod->ready)
@@ -201,6 +206,7 @@ void sim_journal_begin_step(sim_trial *trial, const char *title)
     neap_json_set_int(arena, trial->step, "writes", 0);
     neap_json_add(arena, trial->step, "disrupted", neap_json_array(arena));
     neap_json_add(arena, trial->step, "created", neap_json_array(arena));
+    neap_json_add(arena, trial->step, "evicted", neap_json_array(arena));
 }
 
 static void add_reason(neap_buf *reasons, const sim_parent *parent, const char *reason)

@@ -42,6 +42,13 @@ static const field step_fields[] = {
     {"fail", TEXT, true},
     {"recover", TEXT, true},
     {"terminate", TEXT, true},
+    {"hang", TEXT, true},
+    {"unready", TEXT, true},
+    {"evict", TEXT, true},
+    {"drain", TEXT, true},
+    {"uncordon", TEXT, true},
+    {"loseNode", TEXT, true},
+    {"reviveNode", TEXT, true},
     {"primary", TEXT, true},
     {"command", MAP, true},
     {"restart", TEXT, true, {"controller"}},
@@ -56,17 +63,13 @@ static const field step_fields[] = {
 };
 
 static const field expectation_fields[] = {
-    {"ready", FLAG},
-    {"waiting", TEXT},
-    {"degraded", TEXT},
-    {"primary", TEXT},
-    {"pods", NAMES},
-    {"disrupted", NAMES},
-    {"created", NAMES},
-    {"kept", NAMES},
-    {"writes", COUNT},
-    {"objects", MAP},
-    {0},
+    {"ready", FLAG},    {"waiting", TEXT},
+    {"degraded", TEXT}, {"primary", TEXT},
+    {"pods", NAMES},    {"disrupted", NAMES},
+    {"created", NAMES}, {"kept", NAMES},
+    {"evicted", NAMES}, {"refused", FLAG},
+    {"drained", FLAG},  {"writes", COUNT},
+    {"objects", MAP},   {0},
 };
 
 typedef struct reader {
@@ -282,6 +285,8 @@ static int check_step(const cJSON **action, const reader *in, const cJSON *step)
     }
     if (neap_json_get(step, "command") && !neap_json_str(step, "/command/name"))
         return FAIL(in, step, "%s", "`command` needs a `name`");
+    if (neap_json_get(expect, "refused") && !neap_json_get(step, "evict"))
+        return FAIL(in, expect, "%s", "`refused` goes with `evict`; of a drain, expect `drained`");
     return *action || expect ? NEAP_OK : FAIL(in, step, "%s", "a step needs an action or `expect`");
 }
 

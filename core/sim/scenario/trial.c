@@ -1,5 +1,8 @@
 #include "trial.h"
 
+#include "drain.h"
+#include "sim/cluster/round.h"
+
 #include <neap/text.h>
 
 #include <stdlib.h>
@@ -44,9 +47,9 @@ static void on_violation(void *arg, const sim_parent *parent, const char *messag
                  parent->entry->kind->name, parent->entry->name, message);
 }
 
-static const cJSON *on_probe(void *arg, const cJSON *probe)
+static const cJSON *on_probe(void *arg, const cJSON *probe, int64_t *delay_ms)
 {
-    return sim_app_answer(&((sim_trial *)arg)->cluster, probe);
+    return sim_app_answer(&((sim_trial *)arg)->cluster, probe, delay_ms);
 }
 
 static void on_plan(void *arg, const neap_plan *plan, int64_t cpu_us)
@@ -119,7 +122,7 @@ static bool cluster_rests(const sim_cluster *cluster)
 static bool all_ready(const sim_trial *trial)
 {
     if (!trial->controller || neap_timer_running(&trial->crash) || sim_faults_pending(trial) ||
-        !sim_link_quiet(&trial->link) || !cluster_rests(&trial->cluster))
+        sim_drains_running(trial) || !sim_link_quiet(&trial->link) || !cluster_rests(&trial->cluster))
         return false;
     for (const sim_parent *parent = trial->cluster.parents; parent; parent = parent->hh.next) {
         bool fresh = parent->planned && (!parent->polls || parent->planned_at > trial->cluster.changed_at);
@@ -211,6 +214,7 @@ static void play(sim_trial *trial, const cJSON *step)
     if (!stopped(trial) && (!length || !step->next) && sim_faults_thaw(trial, !step->next))
         settle(trial);
     sim_journal_end_step(trial);
+    sim_drains_report(trial);
     if (!stopped(trial))
         sim_expect(trial, step);
     if (!stopped(trial) && !length && neap_json_true(trial->step, "/ready"))
@@ -272,6 +276,7 @@ static int set_up(sim_trial *trial, const neap_simulation *setup, neap_error *er
     *cluster = (sim_cluster){.setup = setup,
                              .began_at = neap_loop_now(loop),
                              .addresses = (uint32_t)trial->options->seed * 1000,
+                             .round = sim_cluster_round,
                              .role_changed = on_role,
                              .violated = on_violation,
                              .arg = trial};
@@ -308,6 +313,7 @@ static void tear_down(sim_trial *trial)
     neap_timer_stop(loop, &trial->restart);
     for (size_t i = 0; i < SIM_MAX_FAULTS; i++)
         neap_timer_stop(loop, &trial->pending[i].timer);
+    sim_drains_stop(trial);
     sim_cluster_release(&trial->cluster);
     neap_loop_free(loop);
 }

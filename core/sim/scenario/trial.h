@@ -2,7 +2,10 @@
 #ifndef NEAP_SIM_SCENARIO_TRIAL_H
 #define NEAP_SIM_SCENARIO_TRIAL_H
 
-#include "sim/cluster/cluster.h"
+#include "sim/cluster/app.h"
+#include "sim/cluster/kubelet.h"
+#include "sim/cluster/pod.h"
+#include "sim/cluster/seed.h"
 #include "sim/faults/link.h"
 #include "sim/faults/schedule.h"
 
@@ -60,6 +63,8 @@ typedef struct sim_trial {
     int64_t request_age; /* of the request that is arriving */
     bool at_rest;        /* any write is one too many */
     struct sim_disruption *disruptions;
+    struct sim_drain *drains;
+    cJSON *nodes_named; /* the node that a step's "Pod/NAME" last meant */
 } sim_trial;
 
 int sim_trial_run(sim_outcome *out, const neap_simulation *simulation, const sim_options *options,

@@ -302,6 +302,30 @@ function Run:assert_created(pods, step)
   self:require(actual == show(pods), "expected neap to create %s, but it created %s", show(pods), actual)
 end
 
+---Drains and `evict` steps evicted exactly these Pods, in this order.
+---@param pods string[]
+---@param step? integer
+function Run:assert_evicted(pods, step)
+  local actual = show(self:step(step).evicted)
+  self:require(actual == show(pods), "expected others to evict %s, but they evicted %s", show(pods), actual)
+end
+
+---The step's eviction was refused.
+---@param step? integer
+function Run:assert_refused(step)
+  self:require(self:step(step).refused, "expected the eviction to be refused")
+end
+
+---Every drain has finished.
+---@param step? integer
+function Run:assert_drained(step)
+  local drains = self:step(step).drains
+  self:require(drains, "expected a drain, but none was started")
+  for _, drain in ipairs(drains) do
+    self:require(drain.done, "expected the drain of %s to finish, but %s", drain.node, drain.waiting)
+  end
+end
+
 ---Exactly these Pods exist.
 ---@param pods string[]
 ---@param step? integer
