@@ -4,5 +4,6 @@ self = false
 exclude_files = { "build*/" }
 
 files["spec/**/*.lua"] = { std = "+busted" }
+files["deploy/argocd"] = { read_globals = { "obj" } }
 -- Stubs declare functions and give them no body.
 files["policies/meta"] = { unused = false, unused_args = false, max_line_length = false }

@@ -105,9 +105,12 @@ int cli_admit(preview_document *document, preview_workspace *workspace, neap_err
 
     /* What a server has stored, or will judge, may have fields that are newer than the built-in schemas. */
     bool strict = !workspace->discover && !neap_json_at(object, "/metadata/resourceVersion");
+    bool has_status = neap_json_first(neap_json_get(object, "status"));
     int line = 0;
     if (kind->openapi && neap_openapi_admit(object, kind->openapi, "", &line, arena, err) < 0)
         return fail_at(document, line, arena, err);
+    if (!has_status && kind->openapi && kind->has_status)
+        neap_json_remove(object, "status"); /* a default would make it look like an object that exists */
     if (neap_schema_conform(object, kind->schema, strict, err) < 0)
         return fail_at(document, line_of_path(object, err->message), arena, err);
     if (neap_kind_check_metadata(kind, object, err) < 0)

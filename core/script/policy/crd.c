@@ -2,10 +2,13 @@
 #include "loaded.h"
 #include "script/sandbox/shape.h"
 
+#include <neap/schema.h>
 #include <neap/text.h>
 
 #include <ctype.h>
 #include <string.h>
+
+#define RULES "x-kubernetes-validations"
 
 static const neap_shape table = {.types = NEAP_IS_TABLE};
 
@@ -53,8 +56,10 @@ static const neap_shape keywords[] = {
 };
 static const neap_shape schema_shape = {.types = NEAP_IS_TABLE, .fields = keywords};
 
+/* Without an observedGeneration, Flux takes a parent that neap has not seen yet for ready. */
 static const char status_schema[] =
-    "{\"type\":\"object\",\"x-kubernetes-preserve-unknown-fields\":true,\"properties\":{"
+    "{\"type\":\"object\",\"x-kubernetes-preserve-unknown-fields\":true,"
+    "\"default\":{\"observedGeneration\":-1},\"properties\":{"
     "\"observedGeneration\":{\"type\":\"integer\",\"format\":\"int64\"},"
     "\"conditions\":{\"type\":\"array\",\"x-kubernetes-list-type\":\"map\","
     "\"x-kubernetes-list-map-keys\":[\"type\"],"
@@ -122,7 +127,25 @@ static int check_schema(cJSON *schema, const neap_path *path, neap_error *err)
     return NEAP_OK;
 }
 
-/* A `spec` that may be left out defaults to {}, or the defaults inside it would not apply. */
+/* The server tries an object's CEL rules on its default as it stands, without the defaults of its fields. */
+static void complete_defaults(cJSON *schema, neap_arena *arena)
+{
+    cJSON *value = neap_json_get(schema, "default");
+    neap_error err = NEAP_ERROR_INIT; /* `neap check` reports it */
+    if (cJSON_IsObject(value) && neap_json_first(neap_json_get(schema, RULES)))
+        neap_openapi_admit(value, schema, "default", NULL, arena, &err);
+    NEAP_JSON_EACH (property, neap_json_get(schema, "properties"))
+        complete_defaults(property, arena);
+    if (neap_json_get(schema, "items"))
+        complete_defaults(neap_json_get(schema, "items"), arena);
+    if (neap_json_get(schema, "additionalProperties"))
+        complete_defaults(neap_json_get(schema, "additionalProperties"), arena);
+}
+
+/*
+ * A `spec` that may be left out defaults to {}, or the defaults inside it would not apply. But the server
+ * refuses a default that breaks a CEL rule, so with such rules it is left to each pass to apply them.
+ */
 static cJSON *root_schema(cJSON *spec, neap_arena *arena)
 {
     cJSON *root = neap_json_object(arena), *status = NULL;
@@ -130,8 +153,9 @@ static cJSON *root_schema(cJSON *spec, neap_arena *arena)
     if (neap_json_first(neap_json_get(spec, "required")))
         neap_json_push(neap_json_set(arena, root, "required", neap_json_array(arena)),
                        neap_json_string(arena, "spec"));
-    else if (!neap_json_get(spec, "default"))
+    else if (!neap_json_get(spec, "default") && !neap_json_first(neap_json_get(spec, RULES)))
         neap_json_set(arena, spec, "default", neap_json_object(arena));
+    complete_defaults(spec, arena);
     neap_json_parse(&status, status_schema, sizeof status_schema - 1, arena, NULL);
     cJSON *properties = neap_json_ensure(arena, root, "/properties");
     neap_json_set(arena, properties, "spec", spec);

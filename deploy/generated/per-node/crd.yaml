@@ -100,6 +100,8 @@ spec:
           status:
             type: object
             x-kubernetes-preserve-unknown-fields: true
+            default:
+              observedGeneration: -1
             properties:
               observedGeneration:
                 type: integer
