@@ -48,16 +48,18 @@ static bool is_abroad(const planner *p, const slot *at)
  * Anyone can put a child's marks on an object in a namespace of their own. So other namespaces count only for
  * a parent whose policy has put children there.
  */
-static void load_source(planner *p, const neap_source *source)
+static void load_source(planner *p, const neap_source *source, const char *parent_id)
 {
     bool spread = p->pass->view->offline || neap_json_true(p->plan->record->stored, "/spread");
-    neap_objects found = neap_store_children(source->store, p->plan->parent_id, p->arena);
+    neap_objects found = neap_store_children(source->store, parent_id, p->arena);
     for (size_t i = 0; i < found.count; i++) {
         const cJSON *live = neap_object_parse(found.items[i], p->arena);
         slot named = neap_slot_make(p, source->kind, neap_json_str(live, "/metadata/namespace"),
                                     neap_json_str(live, "/metadata/name"));
         named.live = live;
-        if ((spread || !is_abroad(p, &named)) && neap_is_ours(p, &named, live) && !find(p, named.key))
+        named.restored = p->origin && neap_same(neap_origin_of(p, &named, live), p->origin);
+        bool ours = named.restored || ((spread || !is_abroad(p, &named)) && neap_is_ours(p, &named, live));
+        if (ours && !find(p, named.key))
             add(p, &named);
     }
 }
@@ -80,6 +82,13 @@ static bool is_watched(const neap_view *view, const char *id)
     return false;
 }
 
+static int compare_slots(const slot *a, const slot *b)
+{
+    int order = strcmp(a->kind->id, b->kind->id);
+    order = order ? order : strcmp(a->ns, b->ns);
+    return order ? order : strcmp(a->name, b->name);
+}
+
 int neap_children_load(planner *p, neap_error *err)
 {
     const neap_view *view = p->pass->view;
@@ -93,9 +102,15 @@ int neap_children_load(planner *p, neap_error *err)
         return neap_fail(err, NEAP_ENOTFOUND, "it once had children of kind %s, which is not known",
                          missing->child->valuestring);
     }
-    for (size_t i = 0; i < view->count; i++)
-        if (view->sources[i].role != NEAP_SOURCE_READ && view->sources[i].store)
-            load_source(p, &view->sources[i]);
+    for (const neap_source *source = view->sources; source < view->sources + view->count; source++) {
+        if (source->role == NEAP_SOURCE_READ || !source->store)
+            continue;
+        load_source(p, source, p->plan->parent_id);
+        if (p->origin)
+            load_source(p, source, neap_origin_parent_id(p));
+    }
+    if (p->origin)
+        HASH_SORT(p->slots, compare_slots);
     return NEAP_OK;
 }
 
@@ -151,6 +166,8 @@ void neap_children_record(planner *p)
     bool spread = false;
     for (const slot *at = p->slots; at; at = at->hh.next) {
         spread |= is_abroad(p, at);
+        if (at->restored)
+            neap_json_set_str(p->arena, record, "origin", p->origin);
         neap_json_add(p->arena, once, at->key, neap_json_string(p->arena, at->once));
     }
     neap_json_set(p->arena, record, "once", once->child ? once : NULL);

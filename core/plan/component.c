@@ -34,10 +34,19 @@ static neap_digest state_digest(slot *const *slots, size_t count)
     return digest;
 }
 
+/* The policy cannot need the address of a load balancer that it did not ask for. */
+static bool is_exposed_by_others(const slot *at)
+{
+    return neap_kind_is(at->kind, "", "Service") && neap_json_is(at->live, "/spec/type", "LoadBalancer") &&
+           !neap_json_is(at->desired->object, "/spec/type", "LoadBalancer");
+}
+
 static void judge(planner *p, const slot *at)
 {
     const child *desired = at->desired;
     neap_verdict verdict = {cJSON_IsTrue(desired->ready) ? NEAP_HEALTHY : NEAP_PROGRESSING, "not ready"};
+    if (!desired->ready && is_exposed_by_others(at))
+        return;
     if (!desired->ready)
         verdict = neap_health_of(at->live, p->pass->health, p->pass->now_ms, p->arena);
     if (verdict.status == NEAP_HEALTHY)
@@ -47,13 +56,6 @@ static void judge(planner *p, const slot *at)
     neap_planner_unready(p, desired->component, why);
     if (verdict.status == NEAP_DEGRADED)
         neap_planner_degrade(p, "ChildDegraded", why);
-}
-
-static void record_once(const planner *p, slot *at)
-{
-    bool done = neap_kind_is(at->kind, "batch", "Job") &&
-                neap_health_of(at->live, NULL, p->pass->now_ms, p->arena).status == NEAP_HEALTHY;
-    at->once = done ? "done" : "created";
 }
 
 /* Whether the child is at its desired state in spite of the step, which may also just precede a real change.
@@ -66,16 +68,34 @@ static bool is_formality(const neap_step *step, const slot *at)
            (!follows || neap_same(neap_annotation(at->live, NEAP_ANNOTATION_APPLIED), desired->hash.hex));
 }
 
+static bool is_terminating(const slot *at)
+{
+    return neap_json_at(at->live, "/metadata/deletionTimestamp") != NULL;
+}
+
+static neap_step *step_for(planner *p, slot *at)
+{
+    if (!at->live)
+        neap_once_recall(p, at);
+    const cJSON *ttl = neap_once_withhold_ttl(at);
+    neap_step *step = at->live ? NULL : neap_plan_create(p, at);
+    if (at->live)
+        neap_once_observe(p, at);
+    if (at->live && !is_terminating(at))
+        step = neap_plan_update(p, at);
+    if (ttl)
+        neap_once_put_ttl(p, at->desired->object, ttl);
+    return step;
+}
+
 static void plan_child(planner *p, slot *at)
 {
     size_t index = at->desired->component;
     progress *state = &p->progress[index];
-    neap_step *step = at->live ? NULL : neap_plan_create(p, at);
-    bool terminating = neap_json_at(at->live, "/metadata/deletionTimestamp");
-    if (at->live && at->desired->update == UPDATE_ONCE)
-        record_once(p, at);
-    if (at->live && !terminating)
-        step = neap_plan_update(p, at);
+    neap_step *step = step_for(p, at);
+    bool terminating = is_terminating(at);
+    if (terminating && neap_once_done(at))
+        return;
     if (step && !step->repair)
         step->held = state->held;
 

@@ -1,8 +1,6 @@
 /* A desired child that the cache does not show. */
 #include "planner.h"
 
-#include <string.h>
-
 enum {
     RECHECK_MS = 30000
 }; /* no watch covers an object that is not ours */
@@ -23,39 +21,20 @@ static void record_taken(planner *p, const slot *at)
     neap_json_add(p->arena, taken, at->key, neap_json_bool(p->arena, true));
 }
 
-static neap_step *meet_stranger(planner *p, const slot *at, const cJSON *live)
+static neap_step *meet_stranger(planner *p, slot *at, const cJSON *live)
 {
+    if (!p->origin && !p->sighted)
+        p->sighted = neap_origin_of(p, at, live);
     const char *what = neap_planner_describe(p, at), *owner = neap_other_owner(p, at, live);
     if (at->desired->adopt && !owner)
         return neap_plan_adopt(p, at, live);
+    at->foreign = true;
     record_taken(p, at);
     block(p, at, "NotOurs",
           owner ? neap_arena_printf(p->arena, "%s exists and belongs to %s", what, owner)
                 : neap_arena_printf(p->arena, "%s exists and is not ours; `adopt = true` would take it over",
                                     what));
     return NULL;
-}
-
-/* The annotation lists "Kind/name", separated by commas. */
-static bool may_create_again(const planner *p, const slot *at)
-{
-    const char *allowed = neap_annotation(p->pass->parent, NEAP_ANNOTATION_CREATE_AGAIN);
-    const char *wanted = neap_arena_printf(p->arena, "%s/%s", at->kind->name, at->name);
-    while (allowed && *(allowed += strspn(allowed, ", "))) {
-        size_t length = strcspn(allowed, ", ");
-        if (length == strlen(wanted) && strncmp(allowed, wanted, length) == 0)
-            return true;
-        allowed += length;
-    }
-    return false;
-}
-
-/* "created" or "done" if this is a `once` object that has existed; that stays in the record. */
-static const char *earlier_life(planner *p, slot *at)
-{
-    if (at->desired->update == UPDATE_ONCE && !may_create_again(p, at))
-        at->once = neap_json_str(neap_members_find(&p->once, at->key), "");
-    return at->once;
 }
 
 static neap_step *create(planner *p, const slot *at)
@@ -75,9 +54,9 @@ static neap_step *create(planner *p, const slot *at)
 
 neap_step *neap_plan_create(planner *p, slot *at)
 {
-    const char *earlier = earlier_life(p, at);
-    if (neap_same(earlier, "done"))
+    if (neap_once_done(at))
         return NULL;
+    const char *earlier = at->once;
 
     const neap_store *store = neap_view_source(p->pass->view, at->kind, NEAP_SOURCE_OWNED)->store;
     /* Where one name is taken others may be, and to find each by a refused create would take a pass apiece.
@@ -93,6 +72,7 @@ neap_step *neap_plan_create(planner *p, slot *at)
     const cJSON *live = neap_json_get(answer, "object");
     const char *error = answer ? neap_json_str(answer, "/error") : "it has not been read yet";
     if (error) {
+        at->foreign = true;
         block(p, at, "ReadFailed", neap_arena_printf(p->arena, "%s: %s", what, error));
     } else if (cJSON_IsObject(live)) {
         if (!neap_is_ours(p, at, live))
@@ -108,4 +88,29 @@ neap_step *neap_plan_create(planner *p, slot *at)
         return create(p, at);
     }
     return NULL;
+}
+
+static const slot *foreign_claim(const planner *p, const neap_step *step)
+{
+    const cJSON *volumes = neap_json_at(step->body, "/spec/template/spec/volumes");
+    NEAP_JSON_EACH (volume, volumes ? volumes : neap_json_at(step->body, "/spec/volumes")) {
+        const char *name = neap_json_str(volume, "/persistentVolumeClaim/claimName");
+        if (!name)
+            continue;
+        const neap_kind *kind = neap_kinds_find(p->pass->view->kinds, "v1/PersistentVolumeClaim");
+        const slot *claim = neap_slot_find(p, kind, step->ns, name);
+        if (claim && claim->foreign)
+            return claim;
+    }
+    return NULL;
+}
+
+void neap_plan_guard_claims(planner *p)
+{
+    for (neap_step *step = p->plan->steps; step; step = step->next) {
+        const slot *claim =
+            step->verb == NEAP_CREATE || step->verb == NEAP_UPDATE ? foreign_claim(p, step) : NULL;
+        if (claim)
+            step->held = neap_arena_printf(p->arena, "the claim %s is not known to be ours", claim->name);
+    }
 }

@@ -36,7 +36,7 @@ static void carry_over(planner *p, const char *key)
 void neap_fallback_record(planner *p)
 {
     struct neap_record *record = p->plan->record;
-    const cJSON *spec = neap_json_get(p->pass->parent, "spec");
+    const cJSON *spec = neap_json_get(p->parent, "spec");
     if (p->fallback->cause.code) {
         spec = neap_json_get(record->stored, "accepted");
         carry_over(p, "once");
@@ -50,7 +50,7 @@ void neap_fallback_record(planner *p)
 /* False if none is stored, or the schema no longer admits it. */
 static bool use_accepted(fallback *f, const planner *p)
 {
-    const cJSON *current = p->pass->parent;
+    const cJSON *current = p->parent;
     cJSON *spec = neap_json_copy(p->arena, neap_json_get(p->plan->record->stored, "accepted"));
     if (!cJSON_IsObject(spec) || !keeps_accepted(p->pass->policy))
         return false;
@@ -111,7 +111,7 @@ static void retreat_first(fallback *f, const planner *p)
         else
             leave_out_culprit(f, p);
     } else if (!blames_spec &&
-               neap_json_equal(neap_json_get(f->parent, "spec"), neap_json_get(p->pass->parent, "spec"))) {
+               neap_json_equal(neap_json_get(f->parent, "spec"), neap_json_get(p->parent, "spec"))) {
         leave_out_culprit(f, p);
     }
 }

@@ -59,6 +59,11 @@ static const cJSON *other_controller(const planner *p, const cJSON *live)
     return NULL;
 }
 
+bool neap_has_other_controller(const planner *p, const cJSON *live)
+{
+    return other_controller(p, live) != NULL;
+}
+
 bool neap_is_ours(const planner *p, const slot *at, const cJSON *live)
 {
     if (other_controller(p, live))

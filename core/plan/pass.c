@@ -34,6 +34,17 @@ static void begin(planner *p)
     p->manager = neap_arena_printf(arena, NEAP_MANAGER_PREFIX "%s", policy->name);
 }
 
+static const cJSON *with_default_spec(const planner *p)
+{
+    const cJSON *schema = neap_json_at(p->plan->parent_kind->openapi, "/properties/spec");
+    if (!p->pass->policy->crd || neap_json_get(p->pass->parent, "spec"))
+        return p->pass->parent;
+    cJSON *parent = neap_json_copy(p->arena, p->pass->parent);
+    neap_error err = NEAP_ERROR_INIT; /* the server has admitted the parent */
+    neap_openapi_admit(neap_json_ensure(p->arena, parent, "/spec"), schema, "spec", NULL, p->arena, &err);
+    return parent;
+}
+
 static int identify(planner *p, neap_error *err)
 {
     const neap_kind *kind = p->plan->parent_kind;
@@ -42,6 +53,7 @@ static int identify(planner *p, neap_error *err)
     p->uid = neap_json_str(p->pass->parent, "/metadata/uid");
     if (!kind || !p->name)
         return neap_fail(err, NEAP_EINVALID, "the parent has no name, or its kind is not known");
+    p->parent = with_default_spec(p);
     p->ns = kind->namespaced && ns ? ns : "";
     p->identity =
         neap_arena_printf(p->arena, "%s:%s/%s/%s/%s", policy, kind->group, kind->name, p->ns, p->name);
@@ -56,6 +68,8 @@ static int open_record(planner *p, neap_error *err)
     const neap_pass *pass = p->pass;
     struct neap_record *record = p->plan->record;
     const cJSON *stored = neap_record_of(pass->policy, p->plan->parent_kind, pass->parent, p->arena);
+    if (!p->plan->deleting)
+        stored = neap_restore_record(p, stored);
     if (stored)
         record->stored = stored;
     p->once.object = neap_json_get(stored, "once");
@@ -147,7 +161,9 @@ static int decide(planner *p, neap_error *err)
         (plan->deleting ? neap_plan_teardown(p, err) : converge(p, err)) < 0 || store_memory(p, err) < 0)
         return err->code;
     neap_plan_guard(p);
+    neap_plan_guard_claims(p);
     neap_plan_settle(p);
+    neap_plan_misspelt(p);
     return NEAP_OK;
 }
 
@@ -180,10 +196,15 @@ static void keep_logs(planner *p, cJSON *first)
 neap_plan *neap_plan_build(const neap_pass *pass, neap_arena *arena)
 {
     fallback f = {.calls = NEAP_NEW(arena, component_call, pass->policy->component_count)};
-    const planner fresh = {.pass = pass, .arena = arena, .fallback = &f};
+    planner fresh = {.pass = pass, .arena = arena, .fallback = &f};
     planner p = fresh;
     neap_error err = NEAP_ERROR_INIT;
     int rc = attempt(&p, NULL, &err);
+    if (p.sighted) {
+        fresh.origin = p.sighted;
+        p = fresh;
+        rc = attempt(&p, NULL, &err);
+    }
     cJSON *logs = p.plan->effects.logs;
     while (rc < 0 && rc != NEAP_EASK && neap_fallback_retreat(&f, &p, &err)) {
         neap_read *reads = p.reader.reads;

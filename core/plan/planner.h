@@ -14,6 +14,10 @@
 #define uthash_free(block, size)
 #include <uthash.h>
 
+/* What the record says of an object that is made only once. */
+#define LIFE_CREATED "created"
+#define LIFE_DONE "done"
+
 typedef enum {
     UPDATE_APPLY,
     UPDATE_MANUAL,
@@ -38,6 +42,8 @@ typedef struct slot {
     const char *ns, *name;
     const cJSON *live; /* ours, or NULL */
     child *desired;    /* or NULL */
+    bool restored;     /* `live` has the marks of the namespace that it was restored from */
+    bool foreign;      /* the name is, or may be, taken by an object that is not ours */
     const char *once;  /* what the next record says of a `once` object, or NULL */
     UT_hash_handle hh;
 } slot;
@@ -53,12 +59,13 @@ typedef struct progress {
 
 /** The part of a plan from which the parent's writes are made. */
 struct neap_record {
-    const cJSON *stored; /* never NULL */
-    cJSON *next;         /* NULL if the pass failed, and the record stays as it is */
-    const cJSON *status; /* the policy's own fields, or NULL */
-    bool keeps_status;   /* `status` could not be called, so the fields that it last gave stay */
-    bool finalizer;      /* the parent should have ours */
-    bool untouchable;    /* nothing may be written to the parent */
+    const cJSON *stored;  /* never NULL */
+    cJSON *next;          /* NULL if the pass failed, and the record stays as it is */
+    const cJSON *status;  /* the policy's own fields, or NULL */
+    const char *misspelt; /* about the first misspelt key on the parent or a child, or NULL */
+    bool keeps_status;    /* `status` could not be called, so the fields that it last gave stay */
+    bool finalizer;       /* the parent should have ours */
+    bool untouchable;     /* nothing may be written to the parent */
 };
 
 typedef enum {
@@ -96,10 +103,13 @@ typedef struct planner {
     attempt_stage stage; /* how far it has come, and in which component */
     size_t component;
 
+    const cJSON *parent; /* the pass's, with the defaults of a spec that was left out */
     const char *ns, *name,
         *uid; /* the parent's; `ns` is "" if it has none, `uid` NULL if it is not stored yet */
     const char *manager;
     const char *identity; /* policy:group/Kind/namespace/name */
+    const char *origin;   /* the namespace from which it was restored, or NULL */
+    const char *sighted;  /* an origin that came to light too late for this attempt, or NULL */
 
     slot *slots; /* existing children first, each kind sorted, then the missing ones as they are returned */
     progress *progress;
@@ -133,6 +143,7 @@ const char *neap_label(const cJSON *object, const char *key);
 const char *neap_annotation(const cJSON *object, const char *key);
 const char *neap_identity_of(const planner *p, const slot *at);
 bool neap_is_ours(const planner *p, const slot *at, const cJSON *live);
+bool neap_has_other_controller(const planner *p, const cJSON *live);
 /** "ReplicaSet web-5d4" if something other than the parent controls or has made `live`, or NULL. */
 const char *neap_other_owner(const planner *p, const slot *at, const cJSON *live);
 /** Whether an ownerReference names the parent, whatever its uid. */
@@ -146,6 +157,15 @@ bool neap_kept_by_default(const neap_kind *kind);
 /** Whether an existing child outlives its place in the policy, and the parent. */
 bool neap_is_kept(const slot *at);
 
+/* restore.c */
+
+/** The other namespace in which `live` was this child of this parent, or NULL. */
+const char *neap_origin_of(const planner *p, const slot *at, const cJSON *live);
+/** The id that the parent had in its origin. */
+const char *neap_origin_parent_id(const planner *p);
+/** Looks for the parent's origin. Returns `own`, or else what it inherits of its record there, or NULL. */
+const cJSON *neap_restore_record(planner *p, const cJSON *own);
+
 /* children.c */
 
 slot *neap_slot_find(const planner *p, const neap_kind *kind, const char *ns, const char *name);
@@ -155,7 +175,7 @@ slot *neap_slot_ensure(planner *p, const neap_kind *kind, const char *ns, const 
 /** NEAP_ENOTFOUND if the view lacks once-owned kinds. */
 int neap_children_load(planner *p, neap_error *err);
 const cJSON *neap_children_of_kind(void *arg, const neap_kind *kind);
-/** Adds to the next record what it says of the children: `kinds`, `spread` and `once`. */
+/** Adds to the next record what it says of the children: `kinds`, `spread`, `origin` and `once`. */
 void neap_children_record(planner *p);
 
 /* desired.c */
@@ -176,10 +196,24 @@ cJSON *neap_recreate_digests(const planner *p, const child *desired);
 /** A merge patch of `metadata`, with the uid and resourceVersion of `live` as preconditions. */
 cJSON *neap_metadata_patch(neap_arena *arena, const cJSON *live, cJSON *metadata);
 
+/* once.c */
+
+/** These set `at->once`: from the live object, and from the record if there is none. */
+void neap_once_observe(const planner *p, slot *at);
+void neap_once_recall(planner *p, slot *at);
+bool neap_once_done(const slot *at);
+/** Whether it is a Job that should have a TTL, and has none yet. */
+bool neap_once_lacks_ttl(const slot *at);
+/** Takes the TTL out of a desired Job that has not finished, and returns it; or NULL. */
+cJSON *neap_once_withhold_ttl(const slot *at);
+void neap_once_put_ttl(const planner *p, cJSON *object, const cJSON *ttl);
+
 /* create.c, update.c, adopt.c: each adds at most one step for a desired child */
 
 /** For a child that the cache lacks. It may turn out to exist after all, and then `at->live` is set. */
 neap_step *neap_plan_create(planner *p, slot *at);
+/** Holds every step that would mount someone else's claim. Call it when all desired objects are known. */
+void neap_plan_guard_claims(planner *p);
 neap_step *neap_plan_update(planner *p, slot *at);
 neap_step *neap_plan_adopt(planner *p, const slot *at, const cJSON *live);
 /** For a child of ours that the server does not know us to have applied; NULL for any other. */
@@ -217,6 +251,10 @@ const char *neap_fallback_hold(const fallback *f);
 /** Adds the accepted spec to the next record, and in a fallback what the pass could not learn anew. */
 void neap_fallback_record(planner *p);
 
+/* misspelt.c */
+
+void neap_plan_misspelt(planner *p);
+
 /* conclude.c */
 
 void neap_plan_conclude(planner *p);
@@ -231,6 +269,8 @@ cJSON *neap_status_build(const neap_plan *plan, const cJSON *parent, const neap_
 
 /* record.c */
 
+/** The policy's record on `parent`, whoever it was written for; or NULL. */
+const cJSON *neap_record_find(const neap_policy *policy, const cJSON *parent, neap_arena *arena);
 /** The write that stores `record`, or removes it if it is NULL, and changes nothing else. */
 neap_parent_write neap_record_write(const neap_plan *plan, const cJSON *parent, const cJSON *record,
                                     neap_arena *arena);

@@ -12,7 +12,7 @@ static const char *annotation_key(const neap_policy *policy, neap_arena *arena)
     return neap_arena_printf(arena, NEAP_RECORD_PREFIX "%s", policy->name);
 }
 
-static const cJSON *find_record(const neap_policy *policy, const cJSON *parent, neap_arena *arena)
+const cJSON *neap_record_find(const neap_policy *policy, const cJSON *parent, neap_arena *arena)
 {
     if (policy->crd)
         return neap_json_at(parent, "/status/neap");
@@ -24,7 +24,7 @@ static const cJSON *find_record(const neap_policy *policy, const cJSON *parent, 
 const cJSON *neap_record_of(const neap_policy *policy, const neap_kind *kind, const cJSON *parent,
                             neap_arena *arena)
 {
-    const cJSON *record = find_record(policy, parent, arena);
+    const cJSON *record = neap_record_find(policy, parent, arena);
     const char *name = neap_json_str(parent, "/metadata/name");
     if (!record || !name)
         return NULL;
@@ -117,16 +117,26 @@ bool neap_write_release(neap_parent_write *out, const neap_policy *policy, const
     return set_finalizer(out, policy, parent, false, arena);
 }
 
+static bool differs(const cJSON *a, const cJSON *b, const char *key)
+{
+    return !neap_json_equal(neap_json_get(a, key), neap_json_get(b, key));
+}
+
 /* Whether acting on `next` would be unsafe, or would repeat itself after a crash, while only `stored` is
  * kept. */
 static bool must_precede_steps(const cJSON *next, const cJSON *stored)
 {
-    if (!neap_json_equal(neap_json_get(next, "memory"), neap_json_get(stored, "memory")) ||
-        !neap_json_equal(neap_json_get(next, "accepted"), neap_json_get(stored, "accepted")) ||
+    if (differs(next, stored, "memory") || differs(next, stored, "accepted") ||
+        (neap_json_get(next, "origin") &&
+         (differs(next, stored, "origin") || differs(next, stored, "parent"))) ||
         (neap_json_true(next, "/spread") && !neap_json_true(stored, "/spread")) ||
-        (neap_json_true(next, "/moving") &&
-         !neap_json_equal(neap_json_get(next, "revision"), neap_json_get(stored, "revision"))))
+        (neap_json_true(next, "/moving") && differs(next, stored, "revision")))
         return true;
+    const cJSON *hint = NULL;
+    NEAP_JSON_EACH (life, neap_json_get(next, "once"))
+        if (neap_has_prefix(life->valuestring, LIFE_DONE) &&
+            !neap_json_equal(life, neap_json_get_near(neap_json_get(stored, "once"), life->string, &hint)))
+            return true;
     NEAP_JSON_EACH (component, neap_json_get(next, "components"))
         if (neap_json_true(component, "/finalized") &&
             !neap_json_true(neap_json_get(neap_json_get(stored, "components"), component->string),
@@ -142,7 +152,7 @@ bool neap_write_before(neap_parent_write *out, const neap_plan *plan, const cJSO
         return false;
     if (record->finalizer && !plan->deleting && set_finalizer(out, plan->policy, parent, true, arena))
         return true;
-    if (!plan->steps || !must_precede_steps(record->next, find_record(plan->policy, parent, arena)))
+    if (!plan->steps || !must_precede_steps(record->next, neap_record_find(plan->policy, parent, arena)))
         return false;
     *out = neap_record_write(plan, parent, record->next, arena);
     return true;
@@ -150,8 +160,8 @@ bool neap_write_before(neap_parent_write *out, const neap_plan *plan, const cJSO
 
 static bool worth_keeping(const cJSON *record)
 {
-    static const char *const keys[] = {"kinds", "memory", "once",   "taken",  "events",
-                                       "fence", "anchor", "moving", "spread", "accepted"};
+    static const char *const keys[] = {"kinds",  "memory", "once",   "taken",    "events", "fence",
+                                       "anchor", "moving", "spread", "accepted", "origin"};
     for (size_t i = 0; i < NEAP_COUNT(keys); i++)
         if (neap_json_get(record, keys[i]))
             return true;
@@ -209,7 +219,7 @@ bool neap_write_after(neap_parent_write *out, const neap_plan *plan, const cJSON
     }
     if (record->next && !plan->policy->crd) {
         const cJSON *wanted = worth_keeping(record->next) ? record->next : NULL;
-        if (!neap_json_equal(wanted, find_record(plan->policy, parent, arena))) {
+        if (!neap_json_equal(wanted, neap_record_find(plan->policy, parent, arena))) {
             *out = neap_record_write(plan, parent, wanted, arena);
             return true;
         }

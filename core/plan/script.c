@@ -9,7 +9,7 @@ int neap_planner_script(planner *p, neap_error *err)
     neap_script_input *input = NEAP_NEW(p->arena, neap_script_input, 1);
     *input = (neap_script_input){
         .reader = &p->reader,
-        .parent = p->fallback->parent ? p->fallback->parent : pass->parent,
+        .parent = p->fallback->parent ? p->fallback->parent : p->parent,
         .params = pass->params,
         .memory = neap_json_get(p->plan->record->stored, "memory"),
         .answers = pass->answers,

@@ -141,6 +141,8 @@ cJSON *neap_status_build(const neap_plan *plan, const cJSON *parent, const neap_
     add_standard(&b, plan, failure);
     NEAP_JSON_EACH (condition, evaluated ? plan->effects.conditions : NULL)
         add_copy(&b, condition);
+    if (plan->record->misspelt)
+        add(&b, "Misspelt", "True", "MisspeltKey", plan->record->misspelt);
 
     /* Another controller's conditions survive only if they are sent too, unless the list is keyed. */
     bool shared =

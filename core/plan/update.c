@@ -192,7 +192,9 @@ static neap_step *annotate(planner *p, const slot *at, bool with_policy_metadata
 
     const char *protect = neap_annotation(at->live, NEAP_ANNOTATION_PROTECT);
     const char *reason = "its labels or annotations differ";
-    if (!protect != !at->desired->protect)
+    if (at->restored)
+        reason = neap_arena_printf(p->arena, "it was restored from the namespace %s", p->origin);
+    else if (!protect != !at->desired->protect)
         reason = protect ? "it is no longer protected" : "it is now protected";
     else if (only_bookkeeping)
         reason =
@@ -200,6 +202,22 @@ static neap_step *annotate(planner *p, const slot *at, bool with_policy_metadata
     neap_step *step =
         add_step(p, NEAP_ANNOTATE, at, reason, neap_metadata_patch(p->arena, at->live, metadata));
     step->repair |= only_bookkeeping;
+    return step;
+}
+
+/* A Job that is not kept current may differ from the desired one in what cannot be changed. */
+static neap_step *start_ttl(planner *p, const slot *at)
+{
+    const char *reason = "it has finished, so its TTL may run";
+    neap_step *step = NULL;
+    if (at->desired->update == UPDATE_APPLY) {
+        step = apply(p, at, reason);
+    } else {
+        cJSON *patch = neap_metadata_patch(p->arena, at->live, neap_json_object(p->arena));
+        neap_once_put_ttl(p, patch, neap_json_at(at->desired->object, "/spec/ttlSecondsAfterFinished"));
+        step = add_step(p, NEAP_ANNOTATE, at, reason, patch);
+    }
+    step->repair = true;
     return step;
 }
 
@@ -216,12 +234,14 @@ neap_step *neap_plan_update(planner *p, slot *at)
 {
     const child *desired = at->desired;
     bool changed = !neap_same(neap_annotation(at->live, NEAP_ANNOTATION_APPLIED), desired->hash.hex);
-    if (has_stale_reference(p, at->live))
+    if (at->restored || has_stale_reference(p, at->live))
         return annotate(p, at, false);
 
     const char *pointer = changed && desired->update != UPDATE_ONCE ? recreate_cause(p, at) : NULL;
     if (pointer)
         return recreate(p, at, pointer);
+    if (neap_once_lacks_ttl(at) && (!changed || desired->update != UPDATE_APPLY))
+        return start_ttl(p, at);
     if (desired->update != UPDATE_APPLY)
         return annotate(p, at, true);
     neap_step *reclaim = neap_plan_reclaim(p, at);

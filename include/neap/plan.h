@@ -8,7 +8,7 @@
 typedef enum {
     NEAP_CREATE,   /* apply `body`, unless the object exists */
     NEAP_UPDATE,   /* apply `body` */
-    NEAP_ANNOTATE, /* merge-patch `body`, which holds only metadata */
+    NEAP_ANNOTATE, /* merge-patch `body`, which holds only metadata, or a Job's TTL */
     NEAP_ADOPT,    /* likewise, to make the object ours */
     NEAP_RECREATE, /* delete, once a dry run of `body` passes; a later pass creates */
     NEAP_PRUNE,
