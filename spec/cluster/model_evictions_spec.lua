@@ -34,7 +34,7 @@ local function budgets_of(specs)
 end
 
 local function modelled(states, specs)
-  local steps = { { apply = kit.parent() }, { apply = budgets_of(specs) } }
+  local steps = { { apply = kit.parent({}) }, { apply = budgets_of(specs) } }
   for index, state in ipairs(states) do
     table.insert(
       steps,
