@@ -1,5 +1,8 @@
-/* Making a schedule's faults happen, as the controller's writes arrive. */
-#include "sim/scenario/trial.h"
+#include "inject.h"
+
+#include "sim/cluster/app.h"
+#include "sim/cluster/kubelet.h"
+#include "sim/cluster/pod.h"
 
 #include <neap/text.h>
 
@@ -12,30 +15,31 @@ static const char *action_key(neap_arena *arena, const cJSON *probe)
     return neap_json_text(arena, neap_json_at(probe, "/exec/command"), NEAP_JSON_COMPACT);
 }
 
-void sim_learn_actions(sim_trial *trial, const neap_plan *plan)
+void sim_faults_learn_actions(sim_injector *injector, const neap_plan *plan)
 {
     for (const neap_step *step = plan->steps; step; step = step->next) {
         const char *key =
-            step->verb == NEAP_EXEC ? action_key(&trial->cluster.server.scratch, step->body) : NULL;
-        if (key && !neap_json_get(trial->actions, key))
-            neap_json_add(trial->arena, trial->actions, key, neap_json_null(trial->arena));
+            step->verb == NEAP_EXEC ? action_key(&injector->cluster->server.scratch, step->body) : NULL;
+        if (key && !neap_json_get(injector->actions, key))
+            neap_json_add(injector->arena, injector->actions, key, neap_json_null(injector->arena));
     }
 }
 
-static bool is_write(sim_trial *trial, const sim_request *request)
+static bool is_write(sim_injector *injector, const sim_request *request)
 {
     if (!request->probe)
         return !neap_same(request->method, "GET") && !strstr(request->path, "dryRun=") &&
                !strstr(request->path, "/events");
     if (neap_json_get(request->probe, "exec"))
-        return neap_json_get(trial->actions, action_key(&trial->cluster.server.scratch, request->probe));
+        return neap_json_get(injector->actions,
+                             action_key(&injector->cluster->server.scratch, request->probe));
     const char *method = neap_json_str(request->probe, "/http/method");
     return method && !neap_same(method, "GET");
 }
 
-static const char *describe(sim_trial *trial, const sim_request *request)
+static const char *describe(sim_injector *injector, const sim_request *request)
 {
-    sim_server *server = &trial->cluster.server;
+    sim_server *server = &injector->cluster->server;
     sim_route route;
     if (request->probe)
         return neap_arena_printf(&server->scratch, "the action on Pod/%s",
@@ -49,21 +53,22 @@ static const char *describe(sim_trial *trial, const sim_request *request)
                              route.target.name ? route.target.name : "");
 }
 
-static void note(sim_trial *trial, const char *verb, const char *format, const sim_request *request)
+static void note(sim_injector *injector, const char *verb, const char *format, const sim_request *request)
 {
-    sim_note(trial, "fault", verb, NULL,
-             neap_arena_printf(&trial->cluster.server.scratch, format, describe(trial, request)));
+    injector->observer.struck(
+        injector->observer.arg, verb, NULL,
+        neap_arena_printf(&injector->cluster->server.scratch, format, describe(injector, request)));
 }
 
-static sim_entry *choose_pod(sim_trial *trial, const sim_fault *fault)
+static sim_entry *choose_pod(sim_injector *injector, const sim_fault *fault)
 {
-    sim_server *server = &trial->cluster.server;
+    sim_server *server = &injector->cluster->server;
     sim_entry **pods = sim_list(server, sim_kind(server, "v1/Pod"), NULL);
     int count = 0;
     SIM_EACH (pod, pods) {
         bool can_lead = pod->pod.ready && pod->pod.role && !sim_pod_is_primary(pod);
         if (!pod->deleting && !pod->pod.ended && !pod->pod.cut_off &&
-            (fault->kind != SIM_FAILOVER || can_lead) && sim_parent_of(&trial->cluster, pod))
+            (fault->kind != SIM_FAILOVER || can_lead) && sim_parent_of(injector->cluster, pod))
             pods[count++] = pod;
     }
     return count ? pods[fault->choice % count] : NULL;
@@ -72,26 +77,27 @@ static sim_entry *choose_pod(sim_trial *trial, const sim_fault *fault)
 static void strike_pod(void *arg)
 {
     sim_pending *pending = arg;
-    sim_trial *trial = pending->trial;
-    sim_server *server = &trial->cluster.server;
-    sim_entry *pod = choose_pod(trial, pending->fault);
+    sim_injector *injector = pending->injector;
+    sim_server *server = &injector->cluster->server;
+    sim_entry *pod = choose_pod(injector, pending->fault);
     if (!pod)
         return;
     if (pending->fault->kind == SIM_FAILOVER) {
-        cJSON *entry = sim_note(trial, "fault", "failover", pod, NULL);
+        cJSON *entry = injector->observer.struck(injector->observer.arg, "failover", pod, NULL);
         const char *refusal =
             sim_app_command(pod->pod.parent, sim_json(server, "{'name':'primary','pod':'%s'}", pod->name));
-        neap_json_set_str(trial->arena, entry, "error", refusal);
+        neap_json_set_str(injector->arena, entry, "error", refusal);
         return;
     }
-    sim_pod_end(&trial->cluster, pod, SIM_KILLED);
+    sim_pod_end(injector->cluster, pod, SIM_KILLED);
     if (pending->fault->kind == SIM_KILL) {
         sim_target target = sim_target_of(pod, "kubelet");
         server->actor = "fault";
         sim_delete(server, &target, sim_json(server, "{'gracePeriodSeconds':0}"));
         server->actor = "cluster";
     }
-    sim_note(trial, "fault", pending->fault->kind == SIM_KILL ? "kill" : "fail", pod, NULL);
+    injector->observer.struck(injector->observer.arg, pending->fault->kind == SIM_KILL ? "kill" : "fail", pod,
+                              NULL);
 }
 
 static bool any_kind(const neap_kind *kind)
@@ -114,7 +120,7 @@ static bool is_custom(const neap_kind *kind)
     return !kind->builtin;
 }
 
-static void stall(sim_trial *trial, const sim_fault *fault)
+static void stall(sim_injector *injector, const sim_fault *fault)
 {
     static const struct {
         const char *name;
@@ -124,56 +130,58 @@ static void stall(sim_trial *trial, const sim_fault *fault)
                   {"all but Pods", is_not_pod},
                   {"custom kinds", is_custom}};
     size_t group = (size_t)fault->choice % NEAP_COUNT(groups);
-    sim_link_stall(&trial->link, fault->delay_ms, groups[group].chosen);
-    sim_note(trial, "fault", "stale", NULL,
-             neap_arena_printf(&trial->cluster.server.scratch, "the watches of %s stall for %gs",
-                               groups[group].name, fault->delay_ms / 1000.0));
+    sim_link_stall(injector->link, fault->delay_ms, groups[group].chosen);
+    injector->observer.struck(injector->observer.arg, "stale", NULL,
+                              neap_arena_printf(&injector->cluster->server.scratch,
+                                                "the watches of %s stall for %gs", groups[group].name,
+                                                fault->delay_ms / 1000.0));
 }
 
 /* A leader that thaws finds its lease expired, so only what it had already sent can still arrive. */
 static void hold(sim_pending *pending, const sim_request *request)
 {
-    neap_arena *arena = pending->trial->arena;
+    neap_arena *arena = pending->injector->arena;
     pending->held = true;
-    pending->sent_at = sim_now(&pending->trial->cluster.server);
+    pending->sent_at = sim_now(&pending->injector->cluster->server);
     pending->request =
         (sim_request){neap_arena_strdup(arena, request->method), neap_arena_strdup(arena, request->path),
                       neap_arena_strdup(arena, request->content_type),
                       neap_arena_strdup(arena, request->body), neap_json_copy(arena, request->probe)};
-    note(pending->trial, "freeze", "the leader freezes with %s under way, and another takes over", request);
-    sim_trial_crash(pending->trial, TAKEOVER_MS);
+    note(pending->injector, "freeze", "the leader freezes with %s under way, and another takes over",
+         request);
+    pending->injector->observer.crash(pending->injector->observer.arg, TAKEOVER_MS);
 }
 
 static void thaw(sim_pending *pending)
 {
-    sim_trial *trial = pending->trial;
+    sim_injector *injector = pending->injector;
     pending->held = false;
-    note(trial, "thaw", "%s arrives from the old leader", &pending->request);
-    trial->request_age = sim_now(&trial->cluster.server) - pending->sent_at;
-    sim_link_land(&trial->link, &pending->request);
-    trial->request_age = 0;
+    note(injector, "thaw", "%s arrives from the old leader", &pending->request);
+    injector->request_age = sim_now(&injector->cluster->server) - pending->sent_at;
+    sim_link_land(injector->link, &pending->request);
+    injector->request_age = 0;
 }
 
 static sim_fate inject(sim_pending *pending, const sim_request *request, sim_fate fate)
 {
-    sim_trial *trial = pending->trial;
+    sim_injector *injector = pending->injector;
     const sim_fault *fault = pending->fault;
     if (fate != SIM_DELIVERED && fault->kind < SIM_KILL)
         return fate;
     switch (fault->kind) {
     case SIM_CRASH:
-        note(trial, "crash", fault->choice ? "the controller dies after %s" : "the controller dies before %s",
-             request);
-        sim_trial_crash(trial, SIM_RESTART_MS);
+        note(injector, "crash",
+             fault->choice ? "the controller dies after %s" : "the controller dies before %s", request);
+        injector->observer.crash(injector->observer.arg, SIM_RESTART_MS);
         return fault->choice ? SIM_UNANSWERED : SIM_DROPPED;
     case SIM_DROP:
-        note(trial, "drop", "%s never arrives", request);
+        note(injector, "drop", "%s never arrives", request);
         return SIM_DROPPED;
     case SIM_LOSE:
-        note(trial, "lose", "the reply to %s never arrives", request);
+        note(injector, "lose", "the reply to %s never arrives", request);
         return SIM_UNANSWERED;
     case SIM_STALE:
-        stall(trial, fault);
+        stall(injector, fault);
         break;
     case SIM_FREEZE:
         hold(pending, request);
@@ -182,7 +190,7 @@ static sim_fate inject(sim_pending *pending, const sim_request *request, sim_fat
     case SIM_FAIL:
     case SIM_FAILOVER:
         if (fault->delay_ms)
-            neap_timer_start(trial->cluster.server.loop, &pending->timer, fault->delay_ms, strike_pod,
+            neap_timer_start(injector->cluster->server.loop, &pending->timer, fault->delay_ms, strike_pod,
                              pending);
         else
             strike_pod(pending);
@@ -191,24 +199,20 @@ static sim_fate inject(sim_pending *pending, const sim_request *request, sim_fat
     return fate;
 }
 
-sim_fate sim_intercept(void *arg, const sim_request *request)
+sim_fate sim_faults_intercept(sim_injector *injector, const sim_request *request)
 {
-    sim_trial *trial = arg;
     sim_fate fate = SIM_DELIVERED;
-    if (!is_write(trial, request))
+    if (!is_write(injector, request))
         return fate;
-    if (trial->at_rest) {
-        sim_fail(&trial->outcome, trial->arena, "rest", "a restarted controller writes at rest: %s",
-                 describe(trial, request));
+    if (injector->at_rest) {
+        injector->observer.wrote_at_rest(injector->observer.arg, describe(injector, request));
         return fate;
     }
-    int point = ++trial->outcome.points.count;
+    int point = ++injector->points.count;
     if (request->probe || neap_same(request->method, "DELETE") || strstr(request->path, "/eviction"))
-        neap_json_push(trial->critical, neap_json_integer(trial->arena, point));
-    for (size_t i = 0; i < trial->options->schedule.count; i++) {
-        sim_pending *pending = &trial->pending[i];
-        pending->trial = trial;
-        pending->fault = &trial->options->schedule.faults[i];
+        neap_json_push(injector->critical, neap_json_integer(injector->arena, point));
+    for (size_t i = 0; i < injector->schedule->count; i++) {
+        sim_pending *pending = &injector->pending[i];
         if (pending->held && pending->fault->at + pending->fault->choice == point)
             thaw(pending);
         if (pending->fault->at == point)
@@ -217,23 +221,38 @@ sim_fate sim_intercept(void *arg, const sim_request *request)
     return fate;
 }
 
-bool sim_faults_pending(const sim_trial *trial)
+bool sim_faults_pending(const sim_injector *injector)
 {
-    for (size_t i = 0; i < trial->options->schedule.count; i++) {
-        if (neap_timer_running(&trial->pending[i].timer))
+    for (size_t i = 0; i < injector->schedule->count; i++) {
+        if (neap_timer_running(&injector->pending[i].timer))
             return true;
     }
     return false;
 }
 
-bool sim_faults_thaw(sim_trial *trial, bool all)
+bool sim_faults_thaw(sim_injector *injector, bool all)
 {
     bool any = false;
-    for (size_t i = 0; i < trial->options->schedule.count; i++) {
-        if (trial->pending[i].held && (all || !trial->pending[i].fault->choice)) {
-            thaw(&trial->pending[i]);
+    for (size_t i = 0; i < injector->schedule->count; i++) {
+        if (injector->pending[i].held && (all || !injector->pending[i].fault->choice)) {
+            thaw(&injector->pending[i]);
             any = true;
         }
     }
     return any;
+}
+
+void sim_faults_init(sim_injector *injector, const sim_schedule *schedule, sim_cluster *cluster,
+                     sim_link *link, neap_arena *arena, sim_fault_observer observer)
+{
+    *injector = (sim_injector){schedule, cluster, link, arena, observer, .actions = neap_json_object(arena)};
+    injector->points.critical = injector->critical = neap_json_array(arena);
+    for (size_t i = 0; i < schedule->count; i++)
+        injector->pending[i] = (sim_pending){injector, &schedule->faults[i]};
+}
+
+void sim_faults_stop(sim_injector *injector)
+{
+    for (size_t i = 0; i < injector->schedule->count; i++)
+        neap_timer_stop(injector->cluster->server.loop, &injector->pending[i].timer);
 }

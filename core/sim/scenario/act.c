@@ -1,7 +1,9 @@
-/* The actions of a scenario's steps. */
+#include "act.h"
+
+#include "controller.h"
 #include "drain.h"
+#include "journal.h"
 #include "sim/cluster/nodes.h"
-#include "trial.h"
 
 #include <neap/text.h>
 
@@ -252,7 +254,7 @@ static int act(sim_trial *trial, const cJSON *step, neap_error *err)
         return apply(trial, neap_json_get(step, "apply"), err);
     if (neap_json_is(step, "/action", "restart")) {
         sim_note(trial, "user", "restart", NULL, "the controller");
-        sim_trial_crash(trial, SIM_RESTART_MS);
+        sim_controller_crash(trial, SIM_RESTART_MS);
     }
     const action *on_pod = find_action(pod_actions, step), *on_node = find_action(node_actions, step);
     int rc = NEAP_OK;

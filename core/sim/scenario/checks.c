@@ -1,5 +1,6 @@
-/* What must hold in every run, judged by the cluster's own state and never by the controller's view of it. */
-#include "trial.h"
+#include "checks.h"
+
+#include "journal.h"
 
 #include <neap/format.h>
 #include <neap/text.h>
@@ -57,7 +58,7 @@ static void check_alone(sim_trial *trial, const sim_disruption *new)
 /* A request that was on its way when the primary moved is excused. */
 static bool removes_primary_knowingly(const sim_trial *trial, const sim_entry *pod)
 {
-    int64_t sent_at = sim_now(&trial->cluster.server) - trial->request_age;
+    int64_t sent_at = sim_now(&trial->cluster.server) - trial->faults.request_age;
     return sim_pod_is_primary(pod) && pod->pod.role_since <= sent_at - NOTICEABLE_MS;
 }
 
@@ -81,7 +82,8 @@ static void check_removal(sim_trial *trial, const sim_entry *entry)
         .next = trial->disruptions,
     };
     disruption->members = count_members(trial, disruption);
-    if (trial->request_age && parent->ready && trial->controller && neap_controller_idle(trial->controller))
+    if (trial->faults.request_age && parent->ready && trial->controller &&
+        neap_controller_idle(trial->controller))
         sim_fail(&trial->outcome, trial->arena, "fence",
                  "an old leader disrupted Pod %s after the new one had finished", entry->name);
     check_alone(trial, disruption);
@@ -93,7 +95,7 @@ void sim_check_change(sim_trial *trial, const sim_entry *entry, const cJSON *bef
     bool deleted = entry->deleting && !neap_json_at(before, "/metadata/deletionTimestamp");
     if (deleted && neap_same(trial->cluster.server.actor, "neap"))
         check_removal(trial, entry);
-    trial->outcome.revived |= trial->request_age && !before;
+    trial->outcome.revived |= trial->faults.request_age && !before;
     if (!sim_pod_serves(entry) || entry->deleting)
         return;
     for (sim_disruption *disruption = trial->disruptions; disruption; disruption = disruption->next)

@@ -1,6 +1,6 @@
 #include "drain.h"
 
-#include "sim/cluster/pod.h"
+#include "journal.h"
 
 #include <neap/text.h>
 

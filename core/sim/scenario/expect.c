@@ -1,5 +1,7 @@
-/* What a scenario expects of a step. */
-#include "trial.h"
+#include "expect.h"
+
+#include "act.h"
+#include "journal.h"
 
 #include <neap/text.h>
 

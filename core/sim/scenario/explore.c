@@ -1,5 +1,5 @@
 /* Running a scenario under many fault schedules, and shrinking the first that fails. */
-#include "trial.h"
+#include "journal.h"
 
 #include <neap/text.h>
 

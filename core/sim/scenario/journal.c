@@ -1,5 +1,4 @@
-/* The report of a run: its timeline, where each step ended, and what is left. */
-#include "trial.h"
+#include "journal.h"
 
 #include <neap/format.h>
 #include <neap/text.h>
@@ -20,8 +19,6 @@ void sim_journal_open(sim_trial *trial)
     neap_json_add(arena, report, "failures", neap_json_array(arena));
     neap_json_add(arena, report, "steps", neap_json_array(arena));
     neap_json_add(arena, report, "timeline", neap_json_array(arena));
-    trial->outcome.points.critical = trial->critical = neap_json_array(arena);
-    trial->actions = neap_json_object(arena);
     trial->nodes_named = neap_json_object(arena);
 }
 
@@ -158,7 +155,7 @@ void sim_note_change(sim_trial *trial, const sim_entry *entry, const cJSON *befo
         neap_json_push(neap_json_get(trial->step, deleted ? "disrupted" : "created"),
                        neap_json_string(trial->arena, entry->name));
     /* Otherwise neap's writes are noted as steps, but a controller that is no more reports none. */
-    if (neap_same(actor, "neap") && (trial->request_age || neap_timer_running(&trial->crash)) &&
+    if (neap_same(actor, "neap") && (trial->faults.request_age || neap_timer_running(&trial->crash)) &&
         (deleted || !before))
         sim_note(trial, actor, deleted ? "delete" : "create", entry, NULL);
     if (!neap_same(actor, "cluster"))

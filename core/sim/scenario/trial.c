@@ -1,6 +1,11 @@
 #include "trial.h"
 
+#include "act.h"
+#include "checks.h"
+#include "controller.h"
 #include "drain.h"
+#include "expect.h"
+#include "journal.h"
 #include "sim/cluster/round.h"
 
 #include <neap/text.h>
@@ -52,61 +57,25 @@ static const cJSON *on_probe(void *arg, const cJSON *probe, int64_t *delay_ms)
     return sim_app_answer(&((sim_trial *)arg)->cluster, probe, delay_ms);
 }
 
-static void on_plan(void *arg, const neap_plan *plan, int64_t cpu_us)
+static sim_fate on_request(void *arg, const sim_request *request)
 {
-    (void)cpu_us;
-    sim_trial *trial = arg;
-    neap_loop *loop = trial->cluster.server.loop;
-    sim_parent *parent = NULL;
-    HASH_FIND_STR(trial->cluster.parents, plan->parent_id, parent);
-    if (!parent || plan->code == NEAP_EASK)
-        return;
-    sim_learn_actions(trial, plan);
-    neap_arena arena = NEAP_ARENA_INIT;
-    parent->planned = true;
-    parent->planned_at = neap_loop_now(loop) - (neap_loop_wall(loop) - plan->now_ms);
-    parent->ready = plan->code == NEAP_OK && plan->ready;
-    parent->failed = plan->error != NULL;
-    parent->polls = plan->effects.requeue_ms >= 0;
-    parent->waiting = neap_arena_strdup(&arena, plan->code == NEAP_OK ? plan->waiting : plan->error);
-    parent->degraded = neap_arena_strdup(&arena, plan->code == NEAP_OK ? plan->degraded : plan->error);
-    parent->desired = trial->cluster.setup->children && plan->code == NEAP_OK && plan->desired
-                          ? neap_json_text(&arena, plan->desired, NEAP_JSON_COMPACT)
-                          : neap_arena_strdup(&arena, parent->desired);
-    neap_arena_release(&parent->plan_arena);
-    parent->plan_arena = arena;
+    return sim_faults_intercept(&((sim_trial *)arg)->faults, request);
 }
 
-static void start_controller(void *arg)
+static cJSON *on_fault(void *arg, const char *verb, const sim_entry *about, const char *reason)
 {
-    sim_trial *trial = arg;
-    const neap_simulation *setup = trial->cluster.setup;
-    trial->controller = neap_controller_new(&(neap_controller_options){
-        .transport = &trial->link.transport,
-        .kinds = setup->kinds,
-        .health = setup->health,
-        .unfenced = setup->unfenced,
-        .observer = {.planned = on_plan, .stepped = sim_note_step, .arg = trial},
-    });
-    for (size_t i = 0; i < setup->policy_count; i++)
-        neap_controller_serve(trial->controller, setup->policies[i], setup->params);
+    return sim_note(arg, "fault", verb, about, reason);
 }
 
-static void stop_controller(void *arg)
+static void on_crash(void *arg, int64_t downtime_ms)
 {
-    sim_trial *trial = arg;
-    neap_controller_free(trial->controller);
-    trial->controller = NULL;
-    for (sim_parent *parent = trial->cluster.parents; parent; parent = parent->hh.next)
-        parent->planned = false;
-    neap_timer_start(trial->cluster.server.loop, &trial->restart, trial->downtime_ms, start_controller,
-                     trial);
+    sim_controller_crash(arg, downtime_ms);
 }
 
-void sim_trial_crash(sim_trial *trial, int64_t downtime_ms)
+static void on_write_at_rest(void *arg, const char *write)
 {
-    trial->downtime_ms = downtime_ms;
-    neap_timer_start(trial->cluster.server.loop, &trial->crash, 0, stop_controller, trial);
+    sim_trial *trial = arg;
+    sim_fail(&trial->outcome, trial->arena, "rest", "a restarted controller writes at rest: %s", write);
 }
 
 static bool cluster_rests(const sim_cluster *cluster)
@@ -121,7 +90,7 @@ static bool cluster_rests(const sim_cluster *cluster)
 /* A policy that polls must have looked once more since anything changed. */
 static bool all_ready(const sim_trial *trial)
 {
-    if (!trial->controller || neap_timer_running(&trial->crash) || sim_faults_pending(trial) ||
+    if (!trial->controller || neap_timer_running(&trial->crash) || sim_faults_pending(&trial->faults) ||
         sim_drains_running(trial) || !sim_link_quiet(&trial->link) || !cluster_rests(&trial->cluster))
         return false;
     for (const sim_parent *parent = trial->cluster.parents; parent; parent = parent->hh.next) {
@@ -211,7 +180,7 @@ static void play(sim_trial *trial, const cJSON *step)
         run_for(trial, (int64_t)(length->valuedouble * 1000));
     else
         settle(trial);
-    if (!stopped(trial) && (!length || !step->next) && sim_faults_thaw(trial, !step->next))
+    if (!stopped(trial) && (!length || !step->next) && sim_faults_thaw(&trial->faults, !step->next))
         settle(trial);
     sim_journal_end_step(trial);
     sim_drains_report(trial);
@@ -226,8 +195,8 @@ static void rest(sim_trial *trial)
     if (!neap_json_true(trial->step, "/ready"))
         return;
     settle(trial);
-    trial->at_rest = true;
-    sim_trial_crash(trial, 0);
+    trial->faults.at_rest = true;
+    sim_controller_crash(trial, 0);
     run_for(trial, REST_MS);
 }
 
@@ -284,9 +253,11 @@ static int set_up(sim_trial *trial, const neap_simulation *setup, neap_error *er
     cluster->server.changed = on_change;
     cluster->server.arg = trial;
     sim_link_init(&trial->link, &cluster->server);
-    trial->link.intercept = sim_intercept;
     trial->link.answer = on_probe;
     trial->link.arg = trial;
+    trial->link.intercept = on_request;
+    sim_faults_init(&trial->faults, &trial->options->schedule, cluster, &trial->link, trial->arena,
+                    (sim_fault_observer){on_fault, on_crash, on_write_at_rest, trial});
     sim_journal_open(trial);
     for (size_t i = 0; i < setup->policy_count; i++) {
         if (declare_kinds(&cluster->server, setup->policies[i], err) < 0)
@@ -300,7 +271,7 @@ static int set_up(sim_trial *trial, const neap_simulation *setup, neap_error *er
                           parent->entry->gone ? NULL : neap_json_get(parent->entry->json, "status"));
     warm_up(trial);
     trial->origin = sim_now(&cluster->server);
-    start_controller(trial);
+    sim_controller_start(trial);
     return NEAP_OK;
 }
 
@@ -311,8 +282,7 @@ static void tear_down(sim_trial *trial)
     neap_transport_free(&trial->link.transport);
     neap_timer_stop(loop, &trial->crash);
     neap_timer_stop(loop, &trial->restart);
-    for (size_t i = 0; i < SIM_MAX_FAULTS; i++)
-        neap_timer_stop(loop, &trial->pending[i].timer);
+    sim_faults_stop(&trial->faults);
     sim_drains_stop(trial);
     sim_cluster_release(&trial->cluster);
     neap_loop_free(loop);
@@ -336,6 +306,7 @@ int sim_trial_run(sim_outcome *out, const neap_simulation *simulation, const sim
         rc = neap_fail(err, trial.cluster.error.code, "%s", trial.cluster.error.message);
     if (rc == NEAP_OK)
         sim_journal_close(&trial);
+    trial.outcome.points = trial.faults.points;
     *out = trial.outcome;
     tear_down(&trial);
     return rc;

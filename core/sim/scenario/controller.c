@@ -1,0 +1,65 @@
+#include "controller.h"
+
+#include "journal.h"
+
+static void on_plan(void *arg, const neap_plan *plan, int64_t cpu_us)
+{
+    (void)cpu_us;
+    sim_trial *trial = arg;
+    neap_loop *loop = trial->cluster.server.loop;
+    sim_parent *parent = NULL;
+    HASH_FIND_STR(trial->cluster.parents, plan->parent_id, parent);
+    if (!parent || plan->code == NEAP_EASK)
+        return;
+    sim_faults_learn_actions(&trial->faults, plan);
+    neap_arena arena = NEAP_ARENA_INIT;
+    parent->planned = true;
+    parent->planned_at = neap_loop_now(loop) - (neap_loop_wall(loop) - plan->now_ms);
+    parent->ready = plan->code == NEAP_OK && plan->ready;
+    parent->failed = plan->error != NULL;
+    parent->polls = plan->effects.requeue_ms >= 0;
+    parent->waiting = neap_arena_strdup(&arena, plan->code == NEAP_OK ? plan->waiting : plan->error);
+    parent->degraded = neap_arena_strdup(&arena, plan->code == NEAP_OK ? plan->degraded : plan->error);
+    parent->desired = trial->cluster.setup->children && plan->code == NEAP_OK && plan->desired
+                          ? neap_json_text(&arena, plan->desired, NEAP_JSON_COMPACT)
+                          : neap_arena_strdup(&arena, parent->desired);
+    neap_arena_release(&parent->plan_arena);
+    parent->plan_arena = arena;
+}
+
+static void start_controller(void *arg)
+{
+    sim_trial *trial = arg;
+    const neap_simulation *setup = trial->cluster.setup;
+    trial->controller = neap_controller_new(&(neap_controller_options){
+        .transport = &trial->link.transport,
+        .kinds = setup->kinds,
+        .health = setup->health,
+        .unfenced = setup->unfenced,
+        .observer = {.planned = on_plan, .stepped = sim_note_step, .arg = trial},
+    });
+    for (size_t i = 0; i < setup->policy_count; i++)
+        neap_controller_serve(trial->controller, setup->policies[i], setup->params);
+}
+
+static void stop_controller(void *arg)
+{
+    sim_trial *trial = arg;
+    neap_controller_free(trial->controller);
+    trial->controller = NULL;
+    for (sim_parent *parent = trial->cluster.parents; parent; parent = parent->hh.next)
+        parent->planned = false;
+    neap_timer_start(trial->cluster.server.loop, &trial->restart, trial->downtime_ms, start_controller,
+                     trial);
+}
+
+void sim_controller_start(sim_trial *trial)
+{
+    start_controller(trial);
+}
+
+void sim_controller_crash(sim_trial *trial, int64_t downtime_ms)
+{
+    trial->downtime_ms = downtime_ms;
+    neap_timer_start(trial->cluster.server.loop, &trial->crash, 0, stop_controller, trial);
+}
