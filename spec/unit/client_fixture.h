@@ -6,6 +6,7 @@
 #include "texts.h"
 
 #include "kube/api/call.h"
+#include "kube/client.h"
 
 #include <stdio.h>
 

@@ -49,10 +49,10 @@ static void one_pod_cannot_take_every_place(void **unused)
     for (size_t i = 0; i < 500; i++)
         enter(i, 0);
     fake_pass(&world, 5000);
-    assert_int_equal(admitted, NEAP_GATE_PER_POD);
+    assert_int_equal(admitted, NEAP_THROTTLE_PER_POD);
     assert_true(enter(500, 1));
     neap_throttle_leave(&tickets[0], NEAP_TICKET_ANSWERED);
-    assert_int_equal(tickets[NEAP_GATE_PER_POD].state, NEAP_TICKET_ADMITTED);
+    assert_int_equal(tickets[NEAP_THROTTLE_PER_POD].state, NEAP_TICKET_ADMITTED);
 }
 
 static void slow_probes_make_way_up_to_a_limit(void **unused)
@@ -60,11 +60,11 @@ static void slow_probes_make_way_up_to_a_limit(void **unused)
     (void)unused;
     for (size_t i = 0; i < TICKETS; i++)
         enter(i, i);
-    assert_int_equal(admitted, NEAP_GATE_FRESH);
-    fake_pass(&world, NEAP_GATE_FRESH_MS + 1);
-    assert_int_equal(admitted, 2 * NEAP_GATE_FRESH);
+    assert_int_equal(admitted, NEAP_THROTTLE_FRESH);
+    fake_pass(&world, NEAP_THROTTLE_FRESH_MS + 1);
+    assert_int_equal(admitted, 2 * NEAP_THROTTLE_FRESH);
     fake_pass(&world, 60000);
-    assert_int_equal(admitted, NEAP_GATE_OPEN);
+    assert_int_equal(admitted, NEAP_THROTTLE_OPEN);
 }
 
 static void silent_pods_delay_only_each_other_until_they_answer(void **unused)
@@ -78,7 +78,7 @@ static void silent_pods_delay_only_each_other_until_they_answer(void **unused)
     for (size_t i = 0; i < 900; i++)
         enter(i, i);
     fake_pass(&world, 60000);
-    assert_int_equal(admitted, NEAP_GATE_SILENT);
+    assert_int_equal(admitted, NEAP_THROTTLE_SILENT);
     assert_true(enter(900, 900));
     assert_false(enter(901, 0));
     neap_throttle_leave(&tickets[0], NEAP_TICKET_ANSWERED);
@@ -92,10 +92,10 @@ static void a_hurried_probe_is_admitted_next(void **unused)
         enter(i, i);
     neap_throttle_hurry(&tickets[0]);
     neap_throttle_hurry(&tickets[99]);
-    assert_int_equal(admitted, NEAP_GATE_FRESH);
+    assert_int_equal(admitted, NEAP_THROTTLE_FRESH);
     neap_throttle_leave(&tickets[0], NEAP_TICKET_ANSWERED);
     assert_int_equal(tickets[99].state, NEAP_TICKET_ADMITTED);
-    assert_int_equal(tickets[NEAP_GATE_FRESH].state, NEAP_TICKET_IN_LINE);
+    assert_int_equal(tickets[NEAP_THROTTLE_FRESH].state, NEAP_TICKET_IN_LINE);
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, setup, teardown)

@@ -8,9 +8,6 @@
 enum {
     MAX_RUNNING = 12,
     MAX_SLACK_MS = 10,
-    /* Never reached: libcurl counts busy connections too, and hung probes must not cost writes theirs. */
-    MAX_SERVER_CONNECTIONS = 4096,
-    MAX_POD_CONNECTIONS = 128,
 };
 
 static void move_to(neap_call *call, neap_call **list)
@@ -61,7 +58,7 @@ static void fail_waiting(neap_client *client)
         client->doomed->type->fail(client->doomed, client->credentials.error.message);
 }
 
-static void pump(void *arg)
+void neap_calls_pump(void *arg)
 {
     neap_client *client = arg;
     if (!next_to_start(client))
@@ -72,7 +69,7 @@ static void pump(void *arg)
         for (int turn = 0; turn < 2 * MAX_RUNNING && next_to_start(client); turn++)
             start_call(client, next_to_start(client));
         if (next_to_start(client))
-            neap_timer_start(client->transport.loop, &client->pump, 0, pump, client);
+            neap_timer_start(client->transport.loop, &client->pump, 0, neap_calls_pump, client);
         break;
     case NEAP_CREDENTIALS_FAILED:
         fail_waiting(client);
@@ -86,7 +83,7 @@ static void wake(neap_client *client)
 {
     set_slack(client);
     if (next_to_start(client) && !neap_timer_running(&client->pump))
-        neap_timer_start(client->transport.loop, &client->pump, 0, pump, client);
+        neap_timer_start(client->transport.loop, &client->pump, 0, neap_calls_pump, client);
 }
 
 void *neap_call_new(neap_client *client, const neap_call_type *type, size_t size)
@@ -183,67 +180,12 @@ void neap_call_report(neap_call *call, const char *method, int status)
         client->options.finished(client->options.arg, method, status);
 }
 
-static void cancel(neap_transport *transport, neap_call *call)
+void neap_calls_free_all(neap_client *client)
 {
-    (void)transport;
-    neap_call_free(call);
-}
-
-static void hurry(neap_transport *transport, neap_call *call)
-{
-    (void)transport;
-    call->type->hurry(call);
-}
-
-static void free_client(neap_transport *transport)
-{
-    neap_client *client = (neap_client *)transport;
     while (client->others || client->ready || client->queued) {
         neap_call *waiting = client->ready ? client->ready : client->queued;
         /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): freeing a call takes it off its list */
         neap_call_free(waiting ? waiting : client->others);
     }
-    neap_timer_stop(transport->loop, &client->pump);
-    neap_throttle_free(client->throttle);
-    neap_pool_free(client->pods);
-    neap_pool_free(client->server);
-    neap_credentials_close(&client->credentials);
-    neap_arena_release(&client->arena);
-    free(client);
-}
-
-int neap_client_open(neap_transport **out, neap_loop *loop, const neap_client_options *options,
-                     const char *pod_folder, neap_error *err)
-{
-    neap_client *client = neap_alloc(sizeof *client);
-    client->transport =
-        (neap_transport){loop, neap_client_send, neap_client_probe, cancel, free_client, hurry};
-    if (options)
-        client->options = *options;
-    client->credentials =
-        (neap_credentials){.loop = loop, .config = &client->config, .settled = pump, .arg = client};
-    *out = NULL;
-    int rc = neap_config_load(&client->config, &client->options, pod_folder, &client->arena, err);
-    if (rc == NEAP_OK)
-        rc = neap_credentials_open(&client->credentials, err);
-    if (rc < 0) {
-        free_client(&client->transport);
-        return rc;
-    }
-    client->server = neap_pool_new(loop, MAX_SERVER_CONNECTIONS);
-    client->pods = neap_pool_new(loop, MAX_POD_CONNECTIONS);
-    client->throttle = neap_throttle_new(loop);
-    *out = &client->transport;
-    return NEAP_OK;
-}
-
-int neap_client_new(neap_transport **out, neap_loop *loop, const neap_client_options *options,
-                    neap_error *err)
-{
-    return neap_client_open(out, loop, options, NEAP_SERVICE_ACCOUNT_FOLDER, err);
-}
-
-const char *neap_client_namespace(const neap_transport *client)
-{
-    return ((const neap_client *)client)->config.ns;
+    neap_timer_stop(client->transport.loop, &client->pump);
 }

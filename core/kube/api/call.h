@@ -47,9 +47,6 @@ struct neap_call {
     neap_call **list, *prev, *next;
 };
 
-/** As neap_client_new, with the folder of a Pod's credentials. */
-int neap_client_open(neap_transport **out, neap_loop *loop, const neap_client_options *options,
-                     const char *pod_folder, neap_error *err);
 /** The Host header, the credentials and any impersonation, as an array of lines. */
 const cJSON *neap_client_headers(const neap_client *client, neap_arena *arena);
 
@@ -65,8 +62,10 @@ void neap_call_report(neap_call *call, const char *method, int status);
 /** Gives up its place among the running calls. */
 void neap_call_rest(neap_call *call);
 void neap_call_free(neap_call *call);
+/** Starts the waiting calls that may start. Its argument is the client. */
+void neap_calls_pump(void *arg);
+void neap_calls_free_all(neap_client *client);
 
 neap_call *neap_client_send(neap_transport *transport, const neap_request *request);
-neap_call *neap_client_probe(neap_transport *transport, const cJSON *probe, neap_answer_fn *done, void *arg);
 
 #endif

@@ -2,6 +2,8 @@
  * Nobody's clock is compared with another's. A follower times how long the record has stayed unchanged; the
  * leader counts from when it sent its last accepted renewal, and stops well before a follower may start.
  */
+#include "refusal.h"
+
 #include <neap/lease.h>
 #include <neap/log.h>
 #include <neap/text.h>
@@ -221,7 +223,8 @@ static void take_record(void *arg, const neap_reply *reply)
 
 static void take_renewal(void *arg, const neap_reply *reply)
 {
-    if (reply->status == 404 || reply->status == 409)
+    neap_refusal refusal = neap_refusal_of(reply);
+    if (refusal == NEAP_REFUSAL_NOT_FOUND || refusal == NEAP_REFUSAL_CONFLICT)
         send_request(arg, "GET", ((neap_lease *)arg)->path, NULL, take_record);
     else
         take_claim(arg, reply);

@@ -1,5 +1,6 @@
 /* One request to the API server, and its repetition if it is a read. */
 #include "call.h"
+#include "refusal.h"
 
 #include <neap/text.h>
 
@@ -103,7 +104,7 @@ static int64_t retry_delay(const request_call *self, CURLcode result, const neap
         return -1;
     if (connection_lost(result) || reply->status == 401) /* the credentials are renewed after a 401 */
         return self->retries == 0 ? 0 : -1;
-    bool busy = reply->status == 429 || reply->status >= 500;
+    bool busy = neap_refusal_is_transient(neap_refusal_of(reply));
     return busy && reply->retry_after > 0 ? reply->retry_after * 1000 : -1;
 }
 
@@ -113,7 +114,7 @@ static void finished(void *arg, CURLcode result)
     neap_transfer *transfer = self->transfer;
     curl_off_t seconds = 0;
     curl_easy_getinfo(transfer->easy, CURLINFO_RETRY_AFTER, &seconds);
-    neap_reply reply = {.status = result == CURLE_OK ? transfer->status : 0};
+    neap_reply reply = {.status = result == CURLE_OK ? transfer->status : 0, .body = ""};
     if (seconds > 0)
         reply.retry_after = seconds < MAX_RETRY_AFTER_SECONDS ? (int)seconds : MAX_RETRY_AFTER_SECONDS;
     neap_call_report(&self->call, self->request.method, reply.status);

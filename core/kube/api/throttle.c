@@ -36,7 +36,8 @@ struct neap_throttle {
 neap_throttle *neap_throttle_new(neap_loop *loop)
 {
     neap_throttle *throttle = neap_alloc(sizeof *throttle);
-    *throttle = (neap_throttle){.loop = loop, .open.limit = NEAP_GATE_OPEN, .silent.limit = NEAP_GATE_SILENT};
+    *throttle =
+        (neap_throttle){.loop = loop, .open.limit = NEAP_THROTTLE_OPEN, .silent.limit = NEAP_THROTTLE_SILENT};
     return throttle;
 }
 
@@ -63,13 +64,13 @@ static void go_stale(void *arg);
 
 static void serve(neap_throttle *throttle, throttle_line *line)
 {
-    while (line->waiting && line->admitted < line->limit && line->fresh < NEAP_GATE_FRESH) {
+    while (line->waiting && line->admitted < line->limit && line->fresh < NEAP_THROTTLE_FRESH) {
         neap_ticket *ticket = line->waiting;
         DL_DELETE(line->waiting, ticket);
         ticket->state = NEAP_TICKET_ADMITTED;
         line->admitted++;
         line->fresh++;
-        neap_timer_start(throttle->loop, &ticket->fresh, NEAP_GATE_FRESH_MS, go_stale, ticket);
+        neap_timer_start(throttle->loop, &ticket->fresh, NEAP_THROTTLE_FRESH_MS, go_stale, ticket);
         ticket->admit(ticket->arg);
     }
 }
@@ -84,7 +85,7 @@ static void go_stale(void *arg)
 static void advance(throttle_pod *pod)
 {
     neap_throttle *throttle = pod->throttle;
-    while (pod->behind && pod->ahead < NEAP_GATE_PER_POD) {
+    while (pod->behind && pod->ahead < NEAP_THROTTLE_PER_POD) {
         neap_ticket *ticket = pod->behind;
         DL_DELETE(pod->behind, ticket);
         pod->ahead++;

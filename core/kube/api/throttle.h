@@ -10,11 +10,11 @@
 #include <neap/loop.h>
 
 enum {
-    NEAP_GATE_PER_POD = 8,
-    NEAP_GATE_FRESH = 16, /* younger than NEAP_GATE_FRESH_MS */
-    NEAP_GATE_FRESH_MS = 200,
-    NEAP_GATE_OPEN = 384,   /* in all, to Pods that are not known to be silent */
-    NEAP_GATE_SILENT = 128, /* to those that are */
+    NEAP_THROTTLE_PER_POD = 8,
+    NEAP_THROTTLE_FRESH = 16, /* younger than NEAP_THROTTLE_FRESH_MS */
+    NEAP_THROTTLE_FRESH_MS = 200,
+    NEAP_THROTTLE_OPEN = 384,   /* in all, to Pods that are not known to be silent */
+    NEAP_THROTTLE_SILENT = 128, /* to those that are */
 };
 
 typedef struct neap_throttle neap_throttle;

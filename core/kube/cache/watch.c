@@ -1,5 +1,6 @@
 #include "watch.h"
 
+#include "kube/api/refusal.h"
 #include "kube/http/framing.h"
 #include "mirror.h"
 
@@ -140,12 +141,6 @@ static void send_get(neap_watch *watch, neap_buf *path, neap_request request)
 
 /* Watching */
 
-/* The server says with these that it is busy or away, and nothing about our place in its history. */
-static bool can_resume_after(int status)
-{
-    return status == 0 || status == 401 || status == 429 || status == 502 || status == 503;
-}
-
 static int take_error_event(neap_watch *watch, const cJSON *status, neap_error *err)
 {
     int64_t code = neap_json_int(status, "/code", 500);
@@ -198,7 +193,7 @@ static void watch_data(void *arg, const char *bytes, size_t length)
         return;
     if (!watch->refusal)
         neap_wrap(&err, "cannot watch %s", watch->what.data);
-    watch->must_list |= !watch->refusal || !can_resume_after(watch->refusal);
+    watch->must_list |= !watch->refusal || !neap_status_allows_resume(watch->refusal);
     fail(watch, &err, 0);
 }
 
@@ -216,7 +211,7 @@ static void watch_done(void *arg, const neap_reply *reply)
     if (neap_reply_check(reply, "watch", watch->what.data, &err) == NEAP_OK)
         neap_fail(&err, NEAP_ERROR, "cannot watch %s: the server ended the watch at once", watch->what.data);
     else
-        watch->must_list |= !can_resume_after(reply->status);
+        watch->must_list |= !neap_status_allows_resume(reply->status);
     fail(watch, &err, reply->retry_after);
 }
 

@@ -96,11 +96,10 @@ static int prepare(neap_probe *probe, neap_error *err)
     return probe->type->prepare(probe, err);
 }
 
-neap_call *neap_client_probe(neap_transport *transport, const cJSON *probe, neap_answer_fn *done, void *arg)
+neap_call *neap_probe_send(neap_client *client, const neap_probe_type *type, const cJSON *probe,
+                           neap_answer_fn *done, void *arg)
 {
     static const neap_call_type call_type = {start, fail, release, hurry};
-    neap_client *client = (neap_client *)transport;
-    const neap_probe_type *type = neap_json_get(probe, "exec") ? &neap_probe_exec : &neap_probe_http;
     neap_probe *self = neap_call_new(client, &call_type, type->size);
     self->type = type;
     self->done = done;
@@ -110,7 +109,7 @@ neap_call *neap_client_probe(neap_transport *transport, const cJSON *probe, neap
     neap_error err;
     if (prepare(self, &err) < 0) {
         self->refusal = neap_arena_strdup(&self->arena, err.message);
-        neap_timer_start(transport->loop, &self->timer, 0, refuse, self);
+        neap_timer_start(client->transport.loop, &self->timer, 0, refuse, self);
     } else {
         const char *key = neap_arena_printf(&self->arena, "%s/%s", self->ns, self->pod);
         neap_throttle_enter(client->throttle, &self->ticket, key, admit, self);

@@ -36,6 +36,8 @@ struct neap_probe {
     void *arg;
 };
 
+neap_call *neap_probe_send(neap_client *client, const neap_probe_type *type, const cJSON *probe,
+                           neap_answer_fn *done, void *arg);
 /** Appends the Pod's path on the API server. `scheme` and `port` are for its proxy, and may be NULL. */
 void neap_probe_path(neap_buf *out, const neap_probe *probe, const char *scheme, const char *port);
 /** These end the probe and free it. `answer` lives in its arena. */
