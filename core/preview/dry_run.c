@@ -1,5 +1,7 @@
 #include "dry_run.h"
 
+#include "kube/api/refusal.h"
+
 #include <neap/format.h>
 #include <neap/text.h>
 
@@ -19,28 +21,15 @@ static bool has_successor(const neap_step *step)
            (step->verb == NEAP_RECREATE || step->verb == NEAP_EVICT || step->verb == NEAP_DELETE);
 }
 
-static bool mentions(const char *message, const char *const *phrases, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (strstr(message, phrases[i]))
-            return true;
-    return false;
-}
-
 /* Whether a refusal is about the object, and not about who asks or about what earlier steps would create. */
-static bool is_verdict(const trial *t, int status, const char *message)
+static bool is_verdict(const trial *t, const neap_reply *reply)
 {
-    static const char *const about_caller[] = {"User \"", "attempting to grant",
-                                               "cannot set blockOwnerDeletion", "cannot set an ownerRef",
-                                               "does not support dry run"};
-    if (mentions(message, about_caller, NEAP_COUNT(about_caller)))
-        return false;
-    if (status == 403)
-        return !(t->follows_others && strstr(message, "not found")) &&
-               !(has_successor(t->step) &&
-                 strstr(message, "exceeded quota")); /* the old object still counts */
-    return status == 400 || status == 413 || status == 422 ||
-           (status == 500 && strstr(message, "failed to create typed patch object"));
+    neap_refusal refusal = neap_refusal_of(reply);
+    if (refusal == NEAP_REFUSAL_QUOTA)
+        return !has_successor(t->step); /* the old object still counts */
+    if (refusal == NEAP_REFUSAL_DENIED)
+        return !(t->follows_others && neap_reply_misses_object(reply));
+    return refusal == NEAP_REFUSAL_INVALID;
 }
 
 static void note_restart(const trial *t, const neap_reply *reply)
@@ -61,14 +50,14 @@ static void on_reply(void *arg, const neap_reply *reply)
     const trial *t = arg;
     neap_error err = NEAP_ERROR_INIT;
     const char *what = neap_arena_printf(t->arena, "%s %s", t->step->kind->name, t->step->name);
-    if (has_successor(t->step) && reply->status == 409) {
+    if (has_successor(t->step) && neap_refusal_of(reply) == NEAP_REFUSAL_CONFLICT) {
         /* Validation comes before storage, so "already exists" means that the successor is valid. */
         neap_json_set_str(t->arena, t->check, "result", "accepted");
     } else if (neap_reply_check(reply, has_successor(t->step) ? "replace" : neap_verb_name(t->step->verb),
                                 what, &err) == NEAP_OK) {
         neap_json_set_str(t->arena, t->check, "result", "accepted");
         note_restart(t, reply);
-    } else if (is_verdict(t, reply->status, err.message)) {
+    } else if (is_verdict(t, reply)) {
         neap_json_set_str(t->arena, t->check, "result", "rejected");
         neap_json_set_str(t->arena, t->check, "message", err.message);
     }

@@ -39,25 +39,63 @@ static void shelve_new_objects(neap_preview *preview)
     }
 }
 
+static int list_former_kind(neap_preview *preview, const char *id, neap_error *err)
+{
+    neap_arena *arena = preview->workspace->arena;
+    const neap_kind *kind = NULL;
+    if (preview_workspace_kind(&kind, preview->workspace, id, err) < 0)
+        return err->code;
+    if (!preview->cluster || neap_index_get(&preview->listed, id))
+        return NEAP_OK;
+    if (preview_cluster_list(preview->inputs, preview->cluster, kind, NULL, NEAP_LABEL_POLICY, arena, err) <
+        0)
+        return err->code;
+    neap_index_put(&preview->listed, id, preview, arena);
+    return NEAP_OK;
+}
+
+/* Files hold no object of a kind that is not known, and nor does a cluster. */
+static neap_kind_state add_former_kind(void *arg, const char *id, const char **why)
+{
+    preview_job *job = arg;
+    neap_arena *arena = job->preview->workspace->arena;
+    neap_error err = NEAP_ERROR_INIT;
+    int rc = list_former_kind(job->preview, id, &err);
+    if (rc < 0) {
+        *why = rc == NEAP_ENOTFOUND ? "" : neap_arena_strdup(arena, err.message);
+        return NEAP_KIND_UNAVAILABLE;
+    }
+    neap_json_push(job->former_kinds, neap_json_string(arena, id));
+    return NEAP_KIND_ADDED;
+}
+
+static void add_job(neap_preview *preview, const neap_policy *policy, const preview_document *parent)
+{
+    static const neap_driver_host host = {preview_probe, preview_fetch, add_former_kind,
+                                          preview_note_question};
+    neap_arena *arena = preview->workspace->arena;
+    preview_job *job = &preview->jobs[preview->job_count++];
+    *job = (preview_job){
+        .policy = policy,
+        .parent = *parent,
+        .preview = preview,
+        .driver = neap_driver_make(&host, job, arena),
+        .questions = neap_json_object(arena),
+        .taken = neap_json_array(arena),
+        .former_kinds = neap_json_array(arena),
+    };
+}
+
 static void make_jobs(neap_preview *preview)
 {
     const preview_workspace *workspace = preview->workspace;
-    neap_arena *arena = workspace->arena;
-    preview->jobs =
-        NEAP_NEW(arena, preview_job, preview_inputs_parents(preview->inputs) * workspace->policy_count + 1);
+    preview->jobs = NEAP_NEW(workspace->arena, preview_job,
+                             preview_inputs_parents(preview->inputs) * workspace->policy_count + 1);
     for (size_t i = 0; i < preview->inputs->count; i++) {
         const preview_document *document = &preview->inputs->items[i];
         for (size_t j = 0; document->parent && j < workspace->policy_count; j++)
             if (preview_policy_serves(workspace->policies[j], document->object))
-                preview->jobs[preview->job_count++] = (preview_job){
-                    .policy = workspace->policies[j],
-                    .parent = *document,
-                    .questions = neap_json_object(arena),
-                    .answers = neap_json_object(arena),
-                    .taken = neap_json_array(arena),
-                    .unavailable = neap_json_object(arena),
-                    .former_kinds = neap_json_array(arena),
-                };
+                add_job(preview, workspace->policies[j], document);
     }
 }
 
@@ -95,46 +133,14 @@ static int build_plan(neap_preview *preview, preview_job *job, neap_error *err)
         .health = preview->workspace->health,
         .parent = job->parent.object,
         .params = preview->params,
-        .answers = job->answers,
         .taken = job->taken,
-        .unavailable = job->unavailable,
         .now_ms = preview->now_ms,
     };
     const char *seed = neap_arena_printf(&job->arena, "%s/%s/%s", preview->seed, job->policy->name,
                                          preview_key_of(&job->arena, job->parent.kind, job->parent.object));
     neap_sha256(pass.seed, seed, strlen(seed));
-    job->plan = neap_plan_build(&pass, &job->arena);
+    neap_driver_round(&job->plan, &job->driver, pass, &job->arena);
     return NEAP_OK;
-}
-
-static int list_former_kind(neap_preview *preview, const char *id, neap_error *err)
-{
-    neap_arena *arena = preview->workspace->arena;
-    const neap_kind *kind = NULL;
-    if (preview_workspace_kind(&kind, preview->workspace, id, err) < 0)
-        return err->code;
-    if (!preview->cluster || neap_index_get(&preview->listed, id))
-        return NEAP_OK;
-    if (preview_cluster_list(preview->inputs, preview->cluster, kind, NULL, NEAP_LABEL_POLICY, arena, err) <
-        0)
-        return err->code;
-    neap_index_put(&preview->listed, id, preview, arena);
-    return NEAP_OK;
-}
-
-/* Files hold no object of a kind that is not known, and nor does a cluster. */
-static void add_former_kinds(neap_preview *preview, preview_job *job)
-{
-    neap_arena *arena = preview->workspace->arena;
-    NEAP_JSON_EACH (id, job->plan->missing_kinds) {
-        neap_error err = NEAP_ERROR_INIT;
-        int rc = list_former_kind(preview, id->valuestring, &err);
-        if (rc == NEAP_OK)
-            neap_json_push(job->former_kinds, neap_json_copy(arena, id));
-        else
-            neap_json_set_str(arena, job->unavailable, id->valuestring,
-                              rc == NEAP_ENOTFOUND ? "" : err.message);
-    }
 }
 
 static bool is_taken(const preview_job *job, const neap_step *step)
@@ -173,15 +179,8 @@ static int advance(neap_preview *preview, preview_job *job, neap_error *err)
     if (build_plan(preview, job, err) < 0)
         return err->code;
     const neap_plan *plan = job->plan;
-    if (plan->code == NEAP_EASK) {
-        NEAP_JSON_EACH (question, plan->effects.questions)
-            preview_ask(preview, job, question->string, question);
+    if (!plan)
         return NEAP_OK;
-    }
-    if (plan->code == NEAP_ENOTFOUND && neap_json_first(plan->missing_kinds)) {
-        add_former_kinds(preview, job);
-        return NEAP_OK;
-    }
     if (plan->code != NEAP_OK)
         return neap_fail(err, plan->code, "%s", plan->error);
     job->error = plan->error;
@@ -190,7 +189,7 @@ static int advance(neap_preview *preview, preview_job *job, neap_error *err)
 }
 
 /* False if there was nothing left to do. */
-static bool run_round(neap_preview *preview, bool last)
+static bool run_round(neap_preview *preview)
 {
     bool busy = false;
     shelve_new_objects(preview);
@@ -202,10 +201,7 @@ static bool run_round(neap_preview *preview, bool last)
         if (preview->cluster && i % PROGRESS_EVERY == 0)
             preview->workspace->progress("Planning: %zu of %zu parents", i, preview->job_count);
         busy = true;
-        if (last)
-            fail_job(preview, job,
-                     "the policy keeps asking new questions; ask several at once with ctx:probe");
-        else if (advance(preview, job, &err) < 0)
+        if (advance(preview, job, &err) < 0)
             fail_job(preview, job, err.message);
     }
     preview_batch_run(&preview->batch, "Asking the cluster");
@@ -217,8 +213,8 @@ void preview_plan(neap_preview *preview)
     preview->batch = (preview_batch){preview->cluster ? preview->cluster->transport : NULL,
                                      preview->workspace->arena, preview->workspace->progress};
     make_jobs(preview);
-    for (int round = 0; run_round(preview, round == NEAP_MAX_ROUNDS);)
-        round++;
+    while (run_round(preview))
+        continue;
 }
 
 void preview_free(neap_preview *preview)

@@ -4,8 +4,11 @@
 
 #include "batch.h"
 #include "cluster.h"
+#include "pass/driver.h"
 
 #include <neap/plan.h>
+
+typedef struct neap_preview neap_preview;
 
 /** One parent under one policy. */
 typedef struct preview_job {
@@ -14,14 +17,14 @@ typedef struct preview_job {
     const neap_plan *plan; /* with `error`: a fallback, or NULL */
     const char *error;
 
-    cJSON *questions, *answers; /* all that its passes asked, by key, in order */
-    cJSON *taken, *unavailable; /* as in neap_pass */
+    neap_preview *preview;
+    neap_driver driver; /* holds the answers */
+    cJSON *questions;   /* all that its passes asked, by key, in order */
+    cJSON *taken;       /* as in neap_pass */
     cJSON *former_kinds;
     bool settled;
     neap_arena arena; /* of the latest pass */
 } preview_job;
-
-typedef struct neap_preview neap_preview;
 
 struct neap_preview {
     preview_workspace *workspace;

@@ -5,7 +5,6 @@
 #include <string.h>
 
 typedef struct waiter {
-    neap_arena *arena;
     preview_job *job;
     const char *key;
     struct waiter *next;
@@ -21,38 +20,23 @@ typedef struct fetch {
     waiter *waiters;
 } fetch;
 
-static waiter *new_waiter(const neap_preview *preview, preview_job *job, const char *key)
+static waiter *new_waiter(preview_job *job, const char *key)
 {
-    neap_arena *arena = preview->workspace->arena;
-    waiter *w = NEAP_NEW(arena, waiter, 1);
-    *w = (waiter){arena, job, neap_arena_strdup(arena, key)};
+    waiter *w = NEAP_NEW(job->preview->workspace->arena, waiter, 1);
+    *w = (waiter){job, key};
     return w;
 }
 
 static void give(void *arg, const cJSON *answer)
 {
     const waiter *w = arg;
-    neap_json_set(w->arena, w->job->answers, w->key, neap_json_copy(w->arena, answer));
+    neap_driver_answer(&w->job->driver, w->key, answer);
 }
 
-static void give_error(waiter *w, const char *error)
-{
-    cJSON *answer = neap_json_object(w->arena);
-    neap_json_set_str(w->arena, answer, "error", error);
-    neap_json_set(w->arena, w->job->answers, w->key, answer);
-}
-
-static void give_object(waiter *w, const fetch *f)
+static void give_object(const waiter *w, const fetch *f)
 {
     const preview_document *found = preview_inputs_find(f->preview->inputs, f->key);
-    if (!found && f->error) {
-        give_error(w, f->error);
-        return;
-    }
-    cJSON *answer = neap_json_object(w->arena);
-    if (found)
-        neap_json_set(w->arena, answer, "object", neap_json_copy(w->arena, found->object));
-    neap_json_set(w->arena, w->job->answers, w->key, answer);
+    neap_driver_fetched(&w->job->driver, w->key, found ? found->object : NULL, found ? NULL : f->error);
 }
 
 static void on_fetched(void *arg, const neap_reply *reply)
@@ -61,13 +45,12 @@ static void on_fetched(void *arg, const neap_reply *reply)
     neap_arena *arena = f->preview->workspace->arena;
     neap_error err = NEAP_ERROR_INIT;
     cJSON *object = NULL;
-    int rc = neap_reply_check(reply, "get", f->what, &err);
-    if (rc == NEAP_OK)
-        rc = neap_json_parse(&object, reply->body, reply->length, arena, &err);
-    if (rc == NEAP_OK && neap_same(preview_key_of(arena, f->kind, object), f->key))
+    if (neap_fetch_read(&object, reply, f->what, arena, &err) < 0)
+        f->error = neap_arena_strdup(arena, err.message);
+    else if (object && neap_same(preview_key_of(arena, f->kind, object), f->key))
         preview_inputs_put(f->preview->inputs, &(preview_document){object, f->kind}, arena);
-    else if (rc != NEAP_ENOTFOUND)
-        f->error = rc < 0 ? neap_arena_strdup(arena, err.message) : "the server answered with another object";
+    else if (object)
+        f->error = "the server answered with another object";
     f->done = true;
     for (waiter *w = f->waiters; w; w = w->next)
         give_object(w, f);
@@ -100,15 +83,30 @@ bool preview_look_for(neap_preview *preview, const neap_kind *kind, const char *
     return !start_fetch(preview, kind, ns, name)->done;
 }
 
-static void ask_for_object(neap_preview *preview, waiter *w, const cJSON *target)
+void preview_note_question(void *arg, const char *key, const cJSON *question)
 {
-    const neap_kind *kind = neap_kinds_find(preview->workspace->kinds, neap_json_str(target, "/kind"));
-    if (!kind) {
-        give_error(w, "the kind is not known");
+    preview_job *job = arg;
+    neap_arena *arena = job->preview->workspace->arena;
+    neap_json_set(arena, job->questions, key, neap_json_copy(arena, question));
+}
+
+static bool recall(waiter *w)
+{
+    const neap_preview *preview = w->job->preview;
+    const cJSON *question = neap_json_get(w->job->questions, w->key);
+    const cJSON *answer =
+        preview->recall ? preview->recall(preview->recall_arg, w->job, w->key, question) : NULL;
+    if (answer)
+        give(w, answer);
+    return answer != NULL;
+}
+
+void preview_fetch(void *arg, const char *key, const neap_kind *kind, const char *ns, const char *name)
+{
+    waiter *w = new_waiter(arg, key);
+    if (recall(w))
         return;
-    }
-    fetch *f =
-        start_fetch(preview, kind, neap_json_str(target, "/namespace"), neap_json_str(target, "/name"));
+    fetch *f = start_fetch(w->job->preview, kind, ns, name);
     if (f->done) {
         give_object(w, f);
         return;
@@ -117,18 +115,20 @@ static void ask_for_object(neap_preview *preview, waiter *w, const cJSON *target
     f->waiters = w;
 }
 
-void preview_ask(neap_preview *preview, preview_job *job, const char *key, const cJSON *question)
+void preview_probe(void *arg, const char *key, const cJSON *probe)
 {
-    waiter *w = new_waiter(preview, job, key);
-    const cJSON *kept = neap_json_set(w->arena, job->questions, key, neap_json_copy(w->arena, question));
-    const cJSON *recalled = preview->recall ? preview->recall(preview->recall_arg, job, key, question) : NULL;
-    if (recalled)
-        give(w, recalled);
-    else if (neap_json_get(question, "fetch"))
-        ask_for_object(preview, w, neap_json_get(question, "fetch"));
-    else if (preview->cluster)
-        preview_batch_probe(&preview->batch, kept, give, w);
-    else
-        give_error(w, preview->recall ? "the snapshot holds no answer to this probe"
+    waiter *w = new_waiter(arg, key);
+    neap_preview *preview = w->job->preview;
+    neap_arena *arena = preview->workspace->arena;
+    if (recall(w))
+        return;
+    if (preview->cluster) {
+        preview_batch_probe(&preview->batch, neap_json_copy(arena, probe), give, w);
+        return;
+    }
+    cJSON *answer = neap_json_object(arena);
+    neap_json_set_str(arena, answer, "error",
+                      preview->recall ? "the snapshot holds no answer to this probe"
                                       : "there is no cluster to probe; see --live and 'neap simulate'");
+    give(w, answer);
 }

@@ -4,8 +4,11 @@
 
 #include "preview.h"
 
-/** Puts the answer in the job, at once or when the preview's batch has run. */
-void preview_ask(neap_preview *preview, preview_job *job, const char *key, const cJSON *question);
+/* A neap_driver_host's functions, for a preview_job. It has its answers once the preview's batch has run. */
+
+void preview_probe(void *arg, const char *key, const cJSON *probe);
+void preview_fetch(void *arg, const char *key, const neap_kind *kind, const char *ns, const char *name);
+void preview_note_question(void *arg, const char *key, const cJSON *question);
 
 /** Has the batch look for an object that is not among the inputs. False if there is nothing to wait for. */
 bool preview_look_for(neap_preview *preview, const neap_kind *kind, const char *ns, const char *name);

@@ -74,7 +74,7 @@ static const cJSON *recall(void *arg, const preview_job *job, const char *key, c
     replay *r = arg;
     const preview_job *real = neap_index_get(&r->real_jobs, job_key(&r->arena, job));
     const char *asked = real ? real_key(r, real, key, question) : NULL;
-    const cJSON *answer = asked ? neap_json_get(real->answers, asked) : NULL;
+    const cJSON *answer = asked ? neap_json_get(real->driver.answers, asked) : NULL;
     if (!answer || (neap_json_get(question, "fetch") && !neap_json_get(answer, "error")))
         return NULL;
     cJSON *copy = neap_json_copy(&r->arena, answer);
