@@ -15,6 +15,7 @@ local controller = {}
 ---@field selector? string
 ---@field params? table<string, string>
 ---@field user? spec.User by default a new administrator
+---@field program? string by default the program under test
 ---@field ready? boolean false: do not wait for /readyz
 
 ---@class spec.Controller
@@ -32,7 +33,7 @@ function Controller:argv()
   local options = self.options
   local namespace = type(options.namespace) == "table" and options.namespace.name or options.namespace
   local argv = process.argv(
-    { neap.path, "run", "--kubeconfig", self.user.kubeconfig, "--listen", self.address },
+    { options.program or neap.path, "run", "--kubeconfig", self.user.kubeconfig, "--listen", self.address },
     namespace and { "--namespace", namespace },
     options.selector and { "--selector", options.selector },
     options
