@@ -1,4 +1,4 @@
--- Reads lines "PEER FIGURE VALUE" and prints each figure's median for each peer, as a Markdown table.
+-- Reads lines "PEER FIGURE VALUE" and prints each figure's median and range for each peer, as a Markdown table.
 local ROWS = {
   { "converge", "Converge, s" },
   { "cpu", "Its CPU, s" },
@@ -32,14 +32,31 @@ local function median(peer, figure)
   return (values[(#values + 1) // 2] + values[#values // 2 + 1]) / 2
 end
 
-print(("| | %s | neap / controller-runtime |"):format(table.concat(peers, " | ")))
-print(("| --- "):rep(#peers + 2) .. "|")
-for _, row in ipairs(ROWS) do
-  local cells = { row[2] }
-  for _, peer in ipairs(peers) do
-    table.insert(cells, ("%.3g"):format(median(peer, row[1])))
-  end
-  local ours, theirs = median("neap", row[1]), median("controller-runtime", row[1])
-  table.insert(cells, ours and theirs and theirs > 0 and ("%.2f"):format(ours / theirs) or "")
+local compared = {}
+for _, peer in ipairs({ "controller-runtime", "release" }) do
+  compared[#compared + 1] = samples.neap and samples[peer] and peer or nil
+end
+
+local function print_row(cells)
   print(("| %s |"):format(table.concat(cells, " | ")))
+end
+
+local heads = { "", table.unpack(peers) }
+for _, peer in ipairs(compared) do
+  table.insert(heads, "neap / " .. peer)
+end
+print_row(heads)
+print(("| --- "):rep(#heads) .. "|")
+for _, row in ipairs(ROWS) do
+  local cells, figure = { row[2] }, row[1]
+  for _, peer in ipairs(peers) do
+    local middle, values = median(peer, figure), samples[peer][figure]
+    local range = values[1] < values[#values] and (" (%.3g to %.3g)"):format(values[1], values[#values]) or ""
+    table.insert(cells, ("%.3g"):format(middle) .. range)
+  end
+  for _, peer in ipairs(compared) do
+    local theirs = median(peer, figure)
+    table.insert(cells, theirs > 0 and ("%.2f"):format(median("neap", figure) / theirs) or "")
+  end
+  print_row(cells)
 end
