@@ -30,3 +30,11 @@ int64_t neap_breaker_admit(neap_breaker *breaker, uint64_t key, unsigned free, i
     entry->count++;
     return 0;
 }
+
+int64_t neap_backoff(unsigned failures, int64_t first_ms, int64_t limit_ms)
+{
+    int64_t delay = first_ms;
+    for (; failures > 1 && delay < limit_ms; failures--)
+        delay *= 2;
+    return delay < limit_ms ? delay : limit_ms;
+}

@@ -1,6 +1,6 @@
 /* Notices the same thing being done again and again. Its size is fixed: a collision only forgets a count. */
-#ifndef NEAP_RUN_BREAKER_H
-#define NEAP_RUN_BREAKER_H
+#ifndef NEAP_BASE_BREAKER_H
+#define NEAP_BASE_BREAKER_H
 
 #include <stdint.h>
 
@@ -20,5 +20,8 @@ uint64_t neap_mix(uint64_t key, const char *text);
  * row cost nothing. After that the wait doubles from a second to five minutes, until a quiet spell.
  */
 int64_t neap_breaker_admit(neap_breaker *breaker, uint64_t key, unsigned free, int64_t now_ms);
+
+/** `first_ms` for the first failure, doubled for each further one, and never over `limit_ms`. */
+int64_t neap_backoff(unsigned failures, int64_t first_ms, int64_t limit_ms);
 
 #endif

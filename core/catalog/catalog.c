@@ -1,8 +1,16 @@
 /* Following the Policy objects and their stored revisions, and handing them to the controller. */
 #include "catalog.h"
 
+#include "history.h"
+#include "status.h"
+
+#include <neap/format.h>
+#include <neap/log.h>
+#include <neap/text.h>
+
 #include <stdlib.h>
 #include <string.h>
+#include <utlist.h>
 
 /* No parent matches it. */
 #define NOBODY NEAP_KEY_PREFIX "held,!" NEAP_KEY_PREFIX "held"
@@ -33,12 +41,12 @@ static void announce_finalizers(const entry *e, neap_log_level level)
 static void free_entry(entry *e)
 {
     LL_DELETE(e->catalog->entries, e);
-    neap_writer_reset(&e->keeper);
-    neap_writer_reset(&e->reporter);
-    neap_edition_free(e->draft);
-    for (edition *next; e->history; e->history = next) {
+    neap_writer_reset(&e->history_writer);
+    neap_writer_reset(&e->status_writer);
+    neap_policy_version_free(e->draft.version);
+    for (policy_version *next; e->history; e->history = next) {
         next = e->history->next;
-        neap_edition_free(e->history);
+        neap_policy_version_free(e->history);
     }
     neap_arena_release(&e->seen_arena);
     neap_arena_release(&e->arena);
@@ -69,8 +77,10 @@ static entry *ensure_entry(neap_catalog *catalog, const neap_object *object)
     e->uid = neap_arena_strdup(&e->arena, neap_object_uid(object));
     const char *owner = neap_arena_printf(&e->arena, "%s/%s", catalog->options.name, e->uid);
     e->stem = neap_arena_printf(&e->arena, "%s-%.8s-", e->name, neap_digest_of(owner, strlen(owner)).hex);
-    e->keeper = (writer){.catalog = catalog, .policy = e->name, .what = "controllerrevisions.apps"};
-    e->reporter = (writer){.catalog = catalog, .policy = e->name, .what = "policies.neap.dev/status"};
+    e->history_writer =
+        (writer){.controller = catalog->controller, .policy = e->name, .what = "controllerrevisions.apps"};
+    e->status_writer =
+        (writer){.controller = catalog->controller, .policy = e->name, .what = "policies.neap.dev/status"};
     LL_APPEND(catalog->entries, e);
     return e;
 }
@@ -84,15 +94,17 @@ static void read_policy(entry *e, const neap_object *object)
     neap_arena_release(&e->seen_arena);
     e->version = neap_arena_strdup(&e->seen_arena, neap_object_version(object));
     e->status = neap_json_copy(&e->seen_arena, neap_json_get(policy, "status"));
-    neap_writer_notice_change(&e->reporter);
+    neap_writer_notice_change(&e->status_writer);
     int64_t generation = neap_json_int(policy, "/metadata/generation", 0);
-    if (!e->draft || generation != e->generation)
-        neap_entry_read_spec(e, neap_json_get(policy, "spec"));
+    if (!e->draft.version || generation != e->generation) {
+        neap_policy_version_free(e->draft.version);
+        e->draft = neap_policy_draft_read(e->name, neap_json_get(policy, "spec"), e->catalog->options.params);
+    }
     e->generation = generation;
     neap_arena_release(&scratch);
 }
 
-static void note_newest(entry *e, const edition *newest)
+static void note_newest(entry *e, const policy_version *newest)
 {
     if (neap_same(e->serving, newest->id))
         return;
@@ -102,7 +114,7 @@ static void note_newest(entry *e, const edition *newest)
     if (crd && neap_kinds_add_crd(e->catalog->controller->options.kinds, crd, &err) < 0)
         neap_log(NEAP_LOG_WARN, "cannot use the parent's schema", "policy", e->name, "error", err.message,
                  NULL);
-    const edition *previous = newest->next;
+    const policy_version *previous = newest->next;
     if (previous && previous->revision.policy &&
         !neap_same(previous->revision.policy->parent_kind, newest->revision.policy->parent_kind))
         announce_finalizers(e, NEAP_LOG_WARN);
@@ -114,10 +126,10 @@ static void note_newest(entry *e, const edition *newest)
  */
 static void roll(entry *e)
 {
-    neap_rollout rollout = neap_history_current(e) ? e->rollout : (neap_rollout){.selector = NOBODY};
+    neap_rollout rollout = neap_history_current(e) ? e->draft.rollout : (neap_rollout){.selector = NOBODY};
     neap_arena arena = NEAP_ARENA_INIT;
     size_t count = 0;
-    const edition *stored = NULL;
+    const policy_version *stored = NULL;
     LL_COUNT(e->history, stored, count);
     neap_revision *revisions = NEAP_NEW(&arena, neap_revision, count);
     for (stored = e->history; stored; stored = stored->next)
@@ -135,9 +147,9 @@ static void serve(entry *e)
 {
     neap_catalog *catalog = e->catalog;
     bool dry_run = catalog->controller->options.dry_run;
-    const edition *newest = dry_run && !e->fault ? e->draft : neap_history_newest(e);
+    const policy_version *newest = dry_run && !e->draft.fault ? e->draft.version : neap_history_newest(e);
     if (catalog->options.metrics)
-        neap_metrics_set_loaded(catalog->options.metrics, e->name, !e->fault);
+        neap_metrics_set_loaded(catalog->options.metrics, e->name, !e->draft.fault);
     if (!newest)
         return;
     note_newest(e, newest);
@@ -155,7 +167,7 @@ static bool knows_history(const neap_catalog *catalog)
 static void refresh(void *arg)
 {
     neap_catalog *catalog = arg;
-    const neap_store *store = catalog->policy_source.store;
+    const neap_store *store = neap_feed_store(catalog->policies.feed);
     if (!neap_feed_synced(catalog->policies.feed))
         return;
     catalog->stale = false;
@@ -186,30 +198,29 @@ static void beat(void *arg)
             neap_history_keep(e);
         neap_entry_report(e);
     }
-    neap_timer_start(catalog->controller->loop, &catalog->beat, BEAT_MS, beat, catalog);
+    neap_timer_start(catalog->controller->scheduler.loop, &catalog->beat, BEAT_MS, beat, catalog);
 }
 
-static void feed_changed(void *arg)
+static void feed_changed(neap_informer *informer)
 {
-    neap_catalog *catalog = arg;
-    neap_tap_report(&catalog->policies, NULL);
-    neap_tap_report(&catalog->history, NULL);
+    neap_catalog *catalog = informer->owner;
     catalog->stale = true;
-    neap_timer_start(catalog->controller->loop, &catalog->refresh, 0, refresh, catalog);
+    neap_timer_start(catalog->controller->scheduler.loop, &catalog->refresh, 0, refresh, catalog);
 }
 
-static void object_changed(void *arg, const neap_object *before, const neap_object *after)
+static void object_changed(neap_informer *informer, const neap_object *before, const neap_object *after)
 {
     (void)before, (void)after;
-    feed_changed(arg);
+    feed_changed(informer);
 }
 
-static void follow(neap_catalog *catalog, tap *t, neap_source *source, const char *selector)
+static void follow(neap_catalog *catalog, neap_informer *informer, const neap_kind *kind,
+                   const char *selector)
 {
-    neap_feed_handler handler = {object_changed, feed_changed, catalog};
-    t->source = source;
-    t->feed = neap_feed_open(catalog->controller->cache, source->kind, source->ns, selector, &handler);
-    source->store = neap_feed_store(t->feed);
+    static const neap_informer_handler handler = {.changed = object_changed, .state = feed_changed};
+    neap_controller *controller = catalog->controller;
+    *informer = (neap_informer){&controller->options, controller->cache, NULL, kind->id, &handler, catalog};
+    neap_informer_open(informer, kind, catalog->options.ns, selector);
 }
 
 neap_catalog *neap_catalog_new(const neap_catalog_options *options)
@@ -220,16 +231,13 @@ neap_catalog *neap_catalog_new(const neap_catalog_options *options)
     catalog->controller = options->controller;
     neap_kind policy = {
         .api_version = "neap.dev/v1", .name = "Policy", .plural = "policies", .has_status = true};
-    catalog->policy_source.kind = neap_kinds_add(kinds, &policy);
-    catalog->history_source.kind = neap_kinds_find(kinds, "apps/v1/ControllerRevision");
-    catalog->history_source.ns = options->ns;
 
     neap_buf ours = NEAP_BUF_INIT;
     neap_buf_printf(&ours, NEAP_LABEL_INSTALLATION "=%s", options->name);
-    follow(catalog, &catalog->policies, &catalog->policy_source, options->selector);
-    follow(catalog, &catalog->history, &catalog->history_source, ours.data);
+    follow(catalog, &catalog->policies, neap_kinds_add(kinds, &policy), options->selector);
+    follow(catalog, &catalog->history, neap_kinds_find(kinds, "apps/v1/ControllerRevision"), ours.data);
     neap_buf_free(&ours);
-    feed_changed(catalog);
+    feed_changed(&catalog->policies);
     beat(catalog);
     return catalog;
 }
@@ -243,10 +251,10 @@ void neap_catalog_free(neap_catalog *catalog)
         announce_finalizers(e, NEAP_LOG_INFO);
         free_entry(e);
     }
-    neap_timer_stop(catalog->controller->loop, &catalog->refresh);
-    neap_timer_stop(catalog->controller->loop, &catalog->beat);
-    neap_feed_close(catalog->policies.feed);
-    neap_feed_close(catalog->history.feed);
+    neap_timer_stop(catalog->controller->scheduler.loop, &catalog->refresh);
+    neap_timer_stop(catalog->controller->scheduler.loop, &catalog->beat);
+    neap_informer_stop(&catalog->policies);
+    neap_informer_stop(&catalog->history);
     free(catalog);
 }
 
@@ -257,7 +265,7 @@ bool neap_catalog_started(const neap_catalog *catalog)
     for (const entry *e = catalog->entries; e; e = e->next) {
         neap_policy_state state;
         bool served = neap_controller_state(&state, catalog->controller, e->name);
-        bool storing = catalog->controller->active && !e->fault && !e->keeper.error;
+        bool storing = catalog->controller->scheduler.active && !e->draft.fault && !e->history_writer.error;
         if (served ? !state.synced && !state.error : storing)
             return false;
     }

@@ -2,9 +2,11 @@
  * The files are polled, through their links. That sees an editor's rename, the kubelet's swap of a
  * ConfigMap's folder and a network file system alike, which no one set of inotify watches does.
  */
-#include "controller/runtime.h"
+#include "controller/controller.h"
 
+#include <neap/log.h>
 #include <neap/reload.h>
+#include <neap/text.h>
 
 #include <dirent.h>
 #include <stdlib.h>
@@ -105,7 +107,7 @@ static int load(neap_reload *reload, neap_error *err)
 static void poll_files(void *arg)
 {
     neap_reload *reload = arg;
-    neap_loop *loop = reload->options.controller->loop;
+    neap_loop *loop = reload->options.controller->scheduler.loop;
     int64_t start = neap_loop_now(loop);
     uint64_t before = reload->seen;
     reload->seen = digest(reload);
@@ -151,7 +153,7 @@ neap_reload *neap_reload_new(neap_policy *policy, const char *path, const neap_r
     /* Unknown, since the files may have changed after they were read; 0 would mean that they are gone. */
     reload->loaded = UINT64_MAX;
     reload->seen = digest(reload);
-    neap_timer_start(options->controller->loop, &reload->timer, POLL_MS, poll_files, reload);
+    neap_timer_start(options->controller->scheduler.loop, &reload->timer, POLL_MS, poll_files, reload);
     return reload;
 }
 
@@ -159,7 +161,7 @@ void neap_reload_free(neap_reload *reload)
 {
     if (!reload)
         return;
-    neap_timer_stop(reload->options.controller->loop, &reload->timer);
+    neap_timer_stop(reload->options.controller->scheduler.loop, &reload->timer);
     neap_arena_release(&reload->arena);
     free(reload);
 }

@@ -1,8 +1,9 @@
-/*
- * A Policy's status. Each installation has one item in `installations`, and the other fields sum them up. An
- * installation writes only when its own item is out of date, so several cannot fight.
- */
-#include "catalog.h"
+#include "status.h"
+
+#include "history.h"
+
+#include <neap/record.h>
+#include <neap/text.h>
 
 #include <string.h>
 
@@ -25,10 +26,10 @@ static neap_failure find_fault(const entry *e, const neap_policy_state *state)
 {
     const neap_feed *feed = e->catalog->history.feed;
     const neap_error *history = neap_feed_synced(feed) ? NULL : neap_feed_error(feed);
-    if (e->fault)
-        return (neap_failure){"InvalidPolicy", e->fault};
-    if (history || e->keeper.error)
-        return (neap_failure){"CannotStoreRevision", history ? history->message : e->keeper.error};
+    if (e->draft.fault)
+        return (neap_failure){"InvalidPolicy", e->draft.fault};
+    if (history || e->history_writer.error)
+        return (neap_failure){"CannotStoreRevision", history ? history->message : e->history_writer.error};
     if (state->error)
         return (neap_failure){"CannotWatch", state->error};
     return (neap_failure){"PassFails", state->objection};
@@ -36,18 +37,19 @@ static neap_failure find_fault(const entry *e, const neap_policy_state *state)
 
 static void excuse_brief_outage(entry *e, neap_policy_state *state)
 {
-    int64_t now = neap_loop_now(e->catalog->controller->loop);
-    bool ailing = state->synced && state->error;
-    if (!ailing || !e->ailing_ms)
-        e->ailing_ms = ailing ? now : 0;
-    if (ailing && now - e->ailing_ms < GRACE_MS)
+    int64_t now = neap_loop_now(e->catalog->controller->scheduler.loop);
+    bool failing = state->synced && state->error;
+    if (!failing || !e->failing_ms)
+        e->failing_ms = failing ? now : 0;
+    if (failing && now - e->failing_ms < GRACE_MS)
         state->error = NULL;
 }
 
 /* A new leader has yet to find out which parents are ready. */
 static bool is_catching_up(const entry *e, const neap_policy_state *state, const cJSON *before)
 {
-    return state->unassessed && neap_loop_now(e->catalog->controller->loop) - e->leading_ms < GRACE_MS &&
+    return state->unassessed &&
+           neap_loop_now(e->catalog->controller->scheduler.loop) - e->leading_ms < GRACE_MS &&
            neap_json_int(before, "/observedGeneration", 0) == e->generation &&
            neap_json_is(before, "/revision", e->serving);
 }
@@ -87,7 +89,7 @@ static void add_condition(const entry *e, cJSON *status, const char *type, bool 
     const cJSON *before = find_by(neap_json_get(e->status, "conditions"), "/type", type);
     const char *since =
         neap_json_is(before, "/status", value) ? neap_json_str(before, "/lastTransitionTime") : NULL;
-    neap_timestamp now = neap_time_format(neap_loop_wall(e->catalog->controller->loop), 0);
+    neap_timestamp now = neap_time_format(neap_loop_wall(e->catalog->controller->scheduler.loop), 0);
     cJSON *condition = neap_json_push(neap_json_get(status, "conditions"), neap_json_object(arena));
     neap_json_set_str(arena, condition, "type", type);
     neap_json_set_str(arena, condition, "status", value);
@@ -161,17 +163,17 @@ static void write_status(entry *e, cJSON *own, neap_arena *arena)
     add_operation(patch, "replace", "/metadata/resourceVersion", neap_json_string(arena, e->version), arena);
     add_operation(patch, "add", "/status", status, arena);
     neap_buf path = NEAP_BUF_INIT;
-    neap_kind_path(&path, e->catalog->policy_source.kind, NULL, e->name);
+    neap_kind_path(&path, e->catalog->policies.kind, NULL, e->name);
     neap_buf_puts(&path, "/status");
-    neap_writer_send(&e->reporter, "PATCH", neap_buf_finish(&path, arena), patch);
+    neap_writer_send(&e->status_writer, "PATCH", neap_buf_finish(&path, arena), patch);
 }
 
 void neap_entry_report(entry *e)
 {
     const neap_controller *controller = e->catalog->controller;
-    if (!controller->active || !e->leading_ms)
-        e->leading_ms = controller->active ? neap_loop_now(controller->loop) : 0;
-    if (!neap_writer_free_to_send(&e->reporter))
+    if (!controller->scheduler.active || !e->leading_ms)
+        e->leading_ms = controller->scheduler.active ? neap_loop_now(controller->scheduler.loop) : 0;
+    if (!neap_writer_free_to_send(&e->status_writer))
         return;
     neap_arena arena = NEAP_ARENA_INIT;
     const char *name = neap_arena_printf(&arena, "%s/%s", e->catalog->options.ns, e->catalog->options.name);

@@ -1,5 +1,7 @@
-/* From a Policy's spec, or a stored revision, to a loaded policy. */
-#include "catalog.h"
+#include "version.h"
+
+#include <neap/log.h>
+#include <neap/text.h>
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +12,7 @@ enum {
     DEFAULT_PERCENT = 10
 };
 
-void neap_edition_free(edition *gone)
+void neap_policy_version_free(policy_version *gone)
 {
     if (!gone)
         return;
@@ -19,12 +21,12 @@ void neap_edition_free(edition *gone)
     free(gone);
 }
 
-static int compile(edition *into, const entry *e, const cJSON *files, neap_error *err)
+static int compile(policy_version *into, const char *name, const cJSON *files, neap_error *err)
 {
     neap_policy *policy = NULL;
-    if (neap_policy_compile(&policy, files, e->name, err) < 0)
+    if (neap_policy_compile(&policy, files, name, err) < 0)
         return err->code;
-    if (!neap_same(policy->name, e->name)) {
+    if (!neap_same(policy->name, name)) {
         neap_fail(err, NEAP_EINVALID, "the source names the policy \"%s\", so the Policy must have that name",
                   policy->name);
         neap_policy_free(policy);
@@ -35,7 +37,7 @@ static int compile(edition *into, const entry *e, const cJSON *files, neap_error
     return NEAP_OK;
 }
 
-static int read_source(edition *into, const entry *e, const cJSON *spec, neap_error *err)
+static int read_source(policy_version *into, const char *name, const cJSON *spec, neap_error *err)
 {
     const cJSON *modules = neap_json_get(spec, "modules");
     if (neap_json_get(modules, MAIN_FILE))
@@ -44,7 +46,7 @@ static int read_source(edition *into, const entry *e, const cJSON *spec, neap_er
     cJSON *files = cJSON_IsObject(modules) ? neap_json_copy(&scratch, modules) : neap_json_object(&scratch);
     neap_json_set_str(&scratch, files, MAIN_FILE, neap_json_str(spec, "/source"));
     neap_policy_pin(files, &scratch);
-    int rc = compile(into, e, files, err);
+    int rc = compile(into, name, files, err);
     neap_arena_release(&scratch);
     return rc;
 }
@@ -84,37 +86,33 @@ static int read_rollout(neap_rollout *out, const cJSON *rollout, neap_arena *are
     return read_limit(out, neap_json_get(rollout, "maxUnavailable"), err);
 }
 
-void neap_entry_read_spec(entry *e, const cJSON *spec)
+policy_draft neap_policy_draft_read(const char *name, const cJSON *spec, const cJSON *params)
 {
     neap_error err = NEAP_ERROR_INIT;
-    edition *draft = neap_alloc(sizeof *draft);
-    neap_edition_free(e->draft);
-    e->draft = draft;
-    e->fault = NULL;
-    e->rollout = (neap_rollout){0};
-    draft->revision.params =
-        read_params(e->catalog->options.params, neap_json_get(spec, "params"), &draft->arena);
-    if (read_rollout(&e->rollout, neap_json_get(spec, "rollout"), &draft->arena, &err) == NEAP_OK &&
-        read_source(draft, e, spec, &err) == NEAP_OK)
-        return;
-    e->fault = neap_arena_strdup(&draft->arena, err.message);
+    policy_draft draft = {neap_alloc(sizeof *draft.version)};
+    neap_arena *arena = &draft.version->arena;
+    draft.version->revision.params = read_params(params, neap_json_get(spec, "params"), arena);
+    if (read_rollout(&draft.rollout, neap_json_get(spec, "rollout"), arena, &err) == NEAP_OK &&
+        read_source(draft.version, name, spec, &err) == NEAP_OK)
+        return draft;
+    draft.fault = neap_arena_strdup(arena, err.message);
     neap_log(NEAP_LOG_ERROR, "cannot load the Policy; the last good revision, if any, keeps serving",
-             "policy", e->name, "error", err.message, NULL);
+             "policy", name, "error", err.message, NULL);
+    return draft;
 }
 
-edition *neap_edition_restore(const entry *e, const cJSON *data)
+policy_version *neap_policy_version_restore(const char *name, const cJSON *data, const policy_version *draft)
 {
     neap_error err = NEAP_ERROR_INIT;
-    edition *stored = neap_alloc(sizeof *stored);
+    policy_version *stored = neap_alloc(sizeof *stored);
     const cJSON *files = neap_json_get(data, "files"), *params = neap_json_get(data, "params");
     stored->revision.params = neap_json_copy(&stored->arena, params);
-    neap_policy *drafted = e->draft ? e->draft->revision.policy : NULL;
+    neap_policy *drafted = draft ? draft->revision.policy : NULL;
     if (drafted && neap_json_equal(files, drafted->files)) {
         stored->revision.policy = neap_policy_retain(drafted);
         neap_revision_id(stored->id, &stored->revision);
-    } else if (compile(stored, e, files, &err) < 0) {
-        neap_log(NEAP_LOG_ERROR, "cannot load a stored revision", "policy", e->name, "error", err.message,
-                 NULL);
+    } else if (compile(stored, name, files, &err) < 0) {
+        neap_log(NEAP_LOG_ERROR, "cannot load a stored revision", "policy", name, "error", err.message, NULL);
     }
     return stored;
 }

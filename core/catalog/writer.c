@@ -1,4 +1,9 @@
-#include "catalog.h"
+#include "writer.h"
+
+#include "kube/api/refusal.h"
+
+#include <neap/log.h>
+#include <neap/text.h>
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,24 +15,24 @@ enum {
 
 static bool permit(void *arg)
 {
-    const neap_controller *controller = ((writer *)arg)->catalog->controller;
-    const neap_controller_options *options = &controller->options;
-    return controller->active && !options->dry_run &&
-           (!options->may_write || options->may_write(options->arg));
+    const neap_controller *controller = ((writer *)arg)->controller;
+    return controller->scheduler.active && neap_executor_may_write(&controller->executor);
 }
 
 bool neap_writer_free_to_send(const writer *w)
 {
-    return !w->call && neap_loop_now(w->catalog->controller->loop) >= w->due_ms && permit((void *)w);
+    return !w->call && neap_loop_now(w->controller->scheduler.loop) >= w->due_ms && permit((void *)w);
 }
 
 static void replied(void *arg, const neap_reply *reply)
 {
     writer *w = arg;
     neap_error err = NEAP_ERROR_INIT;
-    int64_t now = neap_loop_now(w->catalog->controller->loop);
+    int64_t now = neap_loop_now(w->controller->scheduler.loop);
     w->call = NULL;
-    bool outrun = reply->status == 409 || (reply->status == 404 && !neap_same(w->verb, "create"));
+    neap_refusal refusal = neap_refusal_of(reply);
+    bool outrun = refusal == NEAP_REFUSAL_CONFLICT ||
+                  (refusal == NEAP_REFUSAL_NOT_FOUND && !neap_same(w->verb, "create"));
     if (outrun || neap_reply_check(reply, w->verb, w->what, &err) == NEAP_OK) {
         neap_writer_reset(w);
         w->due_ms = w->news ? now : now + ECHO_MS;
@@ -55,7 +60,7 @@ void neap_writer_send(writer *w, const char *method, const char *path, const cJS
                             .arg = w};
     w->verb = patch ? "patch" : neap_same(method, "POST") ? "create" : "delete";
     w->news = false;
-    w->call = neap_transport_send(w->catalog->controller->options.transport, &request);
+    w->call = neap_transport_send(w->controller->options.transport, &request);
     neap_buf_free(&text);
 }
 
@@ -68,7 +73,7 @@ void neap_writer_notice_change(writer *w)
 
 void neap_writer_reset(writer *w)
 {
-    neap_transport_cancel(w->catalog->controller->options.transport, w->call);
+    neap_transport_cancel(w->controller->options.transport, w->call);
     free(w->error);
     w->call = NULL;
     w->error = NULL;

@@ -1,7 +1,11 @@
-#include "runtime.h"
+#include "controller.h"
+
+#include "worker.h"
+
+#include <neap/text.h>
 
 #include <stdlib.h>
-#include <string.h>
+#include <utlist.h>
 
 enum {
     MAX_BUSY = 16, /* enough to fill the transport */
@@ -11,63 +15,78 @@ enum {
 };
 
 /* Repairs have places of their own, for when other work has taken all the rest. */
-static parent *next_parent(neap_controller *controller)
+static neap_parent *next_parent(neap_controller *controller)
 {
-    if (controller->busy < MAX_BUSY)
-        return (parent *)neap_queue_pop(&controller->queue);
-    return controller->hurried < MAX_HURRIED ? (parent *)neap_queue_pop_from(&controller->queue, NEAP_REPAIR)
-                                             : NULL;
+    neap_queue *queue = &controller->scheduler.queue;
+    if (controller->executor.busy < MAX_BUSY)
+        return (neap_parent *)neap_queue_pop(queue);
+    return controller->executor.hurried < MAX_HURRIED ? (neap_parent *)neap_queue_pop_from(queue, NEAP_REPAIR)
+                                                      : NULL;
 }
 
 static void tick(void *arg)
 {
     neap_controller *controller = arg;
-    for (service *s = controller->services; s; s = s->next)
-        neap_service_reap(s);
-    int64_t until = neap_loop_now(controller->loop) + TICK_MS;
-    for (int passes = 0; controller->active; passes++) {
-        if (passes == TICK_PASSES || neap_loop_now(controller->loop) > until) {
-            neap_controller_kick(controller);
+    neap_scheduler *scheduler = &controller->scheduler;
+    for (neap_served *s = controller->served; s; s = s->next)
+        neap_revisions_reap(&s->revisions);
+    int64_t until = neap_loop_now(scheduler->loop) + TICK_MS;
+    for (int passes = 0; scheduler->active; passes++) {
+        if (passes == TICK_PASSES || neap_loop_now(scheduler->loop) > until) {
+            neap_scheduler_kick(scheduler);
             return;
         }
-        parent *p = next_parent(controller);
+        neap_parent *p = next_parent(controller);
         if (!p)
             return;
-        neap_job_start(p);
+        neap_worker_start(p, &controller->executor);
     }
 }
 
-void neap_controller_kick(neap_controller *controller)
+static void room_freed(void *arg)
 {
-    if (!neap_timer_running(&controller->tick))
-        neap_timer_start(controller->loop, &controller->tick, 0, tick, controller);
+    neap_scheduler *scheduler = arg;
+    if (!neap_queue_empty(&scheduler->queue))
+        neap_scheduler_kick(scheduler);
 }
 
 neap_controller *neap_controller_new(const neap_controller_options *options)
 {
     neap_controller *controller = neap_alloc(sizeof *controller);
+    neap_executor *executor = &controller->executor;
     controller->options = *options;
-    controller->loop = options->transport->loop;
     controller->cache = neap_cache_new(options->transport);
-    controller->active = true;
+    controller->scheduler = (neap_scheduler){options->transport->loop, tick, controller, true};
+    executor->options = executor->events.options = &controller->options;
+    executor->loop = options->transport->loop;
+    executor->freed = room_freed;
+    executor->arg = &controller->scheduler;
     return controller;
+}
+
+static void retire(neap_controller *controller, neap_served *s)
+{
+    LL_DELETE(controller->served, s);
+    for (neap_parent *p = s->parents.first; p; p = p->hh.next)
+        neap_worker_cancel(p);
+    neap_served_free(s);
 }
 
 void neap_controller_free(neap_controller *controller)
 {
     if (!controller)
         return;
-    while (controller->services)
-        neap_controller_retire(controller, controller->services->name);
-    neap_event_cancel_all(controller);
-    neap_timer_stop(controller->loop, &controller->tick);
+    while (controller->served)
+        retire(controller, controller->served);
+    neap_events_cancel(&controller->executor.events);
+    neap_timer_stop(controller->scheduler.loop, &controller->scheduler.tick);
     neap_cache_free(controller->cache);
     free(controller);
 }
 
-service *neap_controller_service(const neap_controller *controller, const char *name)
+neap_served *neap_controller_find(const neap_controller *controller, const char *name)
 {
-    service *s = controller->services;
+    neap_served *s = controller->served;
     while (s && !neap_same(s->name, name))
         s = s->next;
     return s;
@@ -75,36 +94,21 @@ service *neap_controller_service(const neap_controller *controller, const char *
 
 void neap_controller_retire(neap_controller *controller, const char *name)
 {
-    service *s = neap_controller_service(controller, name);
-    if (!s)
-        return;
-    LL_DELETE(controller->services, s);
-    neap_service_free(s);
+    neap_served *s = neap_controller_find(controller, name);
+    if (s)
+        retire(controller, s);
 }
 
 static void serve(neap_controller *controller, const neap_rollout *rollout, bool staged)
 {
     const neap_policy *newest = rollout->revisions[0].policy;
-    service *s = neap_controller_service(controller, newest->name);
-    if (!s || !neap_service_fits(s, newest)) {
+    neap_served *s = neap_controller_find(controller, newest->name);
+    if (!s || !neap_served_fits(s, newest)) {
         neap_controller_retire(controller, newest->name);
-        s = neap_service_new(controller, newest);
-        LL_APPEND(controller->services, s);
+        s = neap_served_new(newest, &controller->options, controller->cache, &controller->scheduler);
+        LL_APPEND(controller->served, s);
     }
-    bool changed = s->rollout.staged != staged || s->rollout.max_unavailable != rollout->max_unavailable ||
-                   s->rollout.percent != rollout->percent ||
-                   !neap_same(s->rollout.selector, rollout->selector);
-    s->rollout.staged = staged;
-    s->rollout.max_unavailable = rollout->max_unavailable;
-    s->rollout.percent = rollout->percent;
-    free(s->rollout.selector);
-    s->rollout.selector = neap_strdup(rollout->selector);
-
-    const revision *before = s->revisions;
-    neap_service_set_revisions(s, rollout->revisions, rollout->count);
-    if (changed || s->revisions != before)
-        neap_service_start_afresh(s);
-    neap_controller_kick(controller);
+    neap_served_roll(s, rollout, staged);
 }
 
 void neap_controller_serve(neap_controller *controller, neap_policy *policy, const cJSON *params)
@@ -125,49 +129,8 @@ int neap_controller_roll(neap_controller *controller, const neap_rollout *rollou
 
 void neap_controller_set_active(neap_controller *controller, bool active)
 {
-    bool starting = active && !controller->active;
-    controller->active = active;
-    for (service *s = controller->services; s && starting; s = s->next)
-        neap_service_wake_all(s);
-}
-
-static bool is_synced(const service *s)
-{
-    return s->synced && s->revisions->ready;
-}
-
-bool neap_controller_synced(const neap_controller *controller)
-{
-    for (const service *s = controller->services; s; s = s->next)
-        if (!is_synced(s))
-            return false;
-    return true;
-}
-
-bool neap_controller_drained(const neap_controller *controller)
-{
-    return controller->running == 0 && controller->event_count == 0;
-}
-
-bool neap_controller_idle(const neap_controller *controller)
-{
-    return neap_controller_synced(controller) && neap_controller_drained(controller) &&
-           controller->unsettled == 0 && neap_queue_empty(&controller->queue);
-}
-
-bool neap_controller_state(neap_policy_state *out, const neap_controller *controller, const char *name)
-{
-    const service *s = neap_controller_service(controller, name);
-    if (!s)
-        return false;
-    *out = (neap_policy_state){
-        .synced = is_synced(s),
-        .parents = s->synced ? neap_store_count(s->source.store) : 0,
-        .ready = s->ready,
-        .degraded = s->degraded,
-        .moving = s->rollout.moving,
-        .error = neap_service_error(s),
-    };
-    neap_roster_count(out, s);
-    return true;
+    bool starting = active && !controller->scheduler.active;
+    controller->scheduler.active = active;
+    for (neap_served *s = controller->served; s && starting; s = s->next)
+        neap_served_wake_all(s);
 }

@@ -43,11 +43,3 @@ bool neap_queue_empty(const neap_queue *queue)
 {
     return !queue->lanes[NEAP_BULK] && !queue->lanes[NEAP_CHANGE] && !queue->lanes[NEAP_REPAIR];
 }
-
-int64_t neap_backoff(unsigned failures, int64_t first_ms, int64_t limit_ms)
-{
-    int64_t delay = first_ms;
-    for (; failures > 1 && delay < limit_ms; failures--)
-        delay *= 2;
-    return delay < limit_ms ? delay : limit_ms;
-}

@@ -1,6 +1,6 @@
 /* Who is next. An item is in the queue at most once, at the most urgent priority that it was given. */
-#ifndef NEAP_RUN_QUEUE_H
-#define NEAP_RUN_QUEUE_H
+#ifndef NEAP_CONTROLLER_QUEUE_H
+#define NEAP_CONTROLLER_QUEUE_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -30,8 +30,5 @@ neap_queue_item *neap_queue_pop(neap_queue *queue);
 /** The oldest in one lane, or NULL. */
 neap_queue_item *neap_queue_pop_from(neap_queue *queue, neap_priority lane);
 bool neap_queue_empty(const neap_queue *queue);
-
-/** `first_ms` for the first failure, doubled for each further one, and never over `limit_ms`. */
-int64_t neap_backoff(unsigned failures, int64_t first_ms, int64_t limit_ms);
 
 #endif

@@ -1,25 +1,29 @@
-/* A policy bound to a cluster: its kinds discovered, and a feed behind each source of its view. */
-#include "runtime.h"
+#include "revision.h"
+
+#include "plan/declare.h"
+
+#include <neap/log.h>
+#include <neap/text.h>
 
 #include <stdlib.h>
 #include <string.h>
+#include <utlist.h>
 
 enum {
     MAX_FORMER = 64,
     MAX_FORMER_OF_NAMESPACE = 16, /* whoever may edit a record there must leave room for the others */
 };
 
-/* A kind that some parent's record names and the policy no longer owns. It joins the view once it is listed.
- */
-typedef struct former_kind {
-    const char *id;
-    const char *ns; /* of the parent that first named it */
-    resolver resolver;
-    neap_source source;
-    tap tap;
-    bool joined;
-    struct former_kind *next;
-} former_kind;
+typedef struct watched_kind {
+    neap_informer informer;     /* first, so that an informer is its kind */
+    neap_source *source;        /* in the view; for a former kind, NULL until it is listed */
+    const neap_read_rule *rule; /* if it is from `reads` */
+
+    /* Of a former kind, which some parent's record names and the policy no longer owns. */
+    const char *former_ns; /* of the parent that first named it */
+    bool vanished;         /* the cluster has no such kind */
+    struct watched_kind *next;
+} watched_kind;
 
 void neap_revision_id(char out[17], const neap_revision *of)
 {
@@ -34,239 +38,188 @@ void neap_revision_id(char out[17], const neap_revision *of)
     neap_buf_free(&text);
 }
 
-static parent *owner_of(const tap *t, const neap_object *object)
+static bool is_listed(const watched_kind *k)
 {
-    return object ? neap_parent_find(t->revision->service, neap_object_parent(object)) : NULL;
+    return neap_informer_synced(&k->informer) || (k->informer.kind && k->rule && !k->rule->watch);
 }
 
-/* Gone, or a Pod that has failed. */
-static bool is_lost(const tap *t, const neap_object *after)
+static bool is_waived(const watched_kind *k)
 {
-    if (!after || !neap_kind_is(t->source->kind, "", "Pod"))
-        return !after;
-    neap_arena arena = NEAP_ARENA_INIT;
-    bool failed = neap_json_is(neap_object_parse(after, &arena), "/status/phase", "Failed");
-    neap_arena_release(&arena);
-    return failed;
+    return k->rule && k->rule->optional && neap_informer_error(&k->informer);
 }
 
-static void object_changed(void *arg, const neap_object *before, const neap_object *after)
+static void check_ready(neap_bound_revision *r)
 {
-    tap *t = arg;
-    if (t->source->role != NEAP_SOURCE_READ) {
-        parent *owner = owner_of(t, before), *heir = owner_of(t, after);
-        if (owner)
-            neap_parent_wake(owner, is_lost(t, after) ? NEAP_REPAIR : NEAP_CHANGE);
-        if (heir && heir != owner)
-            neap_parent_wake(heir, NEAP_CHANGE);
-    }
-    neap_interest_notify(t, before, after);
-}
-
-static void open_tap(tap *t, revision *r, neap_source *source, void (*state)(void *))
-{
-    neap_controller *controller = r->service->controller;
-    if (source->kind->namespaced && !source->ns)
-        source->ns = controller->options.ns;
-    *t = (tap){.revision = r, .source = source};
-    const char *selector = source->selector ? neap_selector_text(source->selector) : NULL;
-    neap_feed_handler handler = {object_changed, state, t};
-    t->feed = neap_feed_open(controller->cache, source->kind, source->ns, selector, &handler);
-    source->store = neap_feed_store(t->feed);
-}
-
-static size_t declared_count(const revision *r)
-{
-    return r->taps ? r->policy->owns_count + r->policy->reads_count : 0;
-}
-
-static bool is_waived(const revision *r, size_t index)
-{
-    size_t owns = r->policy->owns_count;
-    return index >= owns && r->policy->reads[index - owns].optional && neap_feed_error(r->taps[index].feed);
-}
-
-static void check_ready(revision *r)
-{
-    for (size_t i = 0; i < declared_count(r); i++)
-        if (r->taps[i].feed && !neap_feed_synced(r->taps[i].feed) && !is_waived(r, i))
+    if (r->ready || r->error)
+        return;
+    for (const watched_kind *k = r->kinds; k; k = k->next)
+        if (!k->informer.kind || (!is_listed(k) && !is_waived(k)))
             return;
     r->ready = true;
     neap_log(NEAP_LOG_INFO, "serving", "policy", r->policy->name, "revision", r->id, NULL);
-    neap_service_start_afresh(r->service);
-    neap_release_find_strays(r);
-    neap_controller_kick(r->service->controller);
+    r->host->ready(r->host->arg, r);
 }
 
-void neap_tap_report(tap *t, const char *policy)
+static void object_changed(neap_informer *informer, const neap_object *before, const neap_object *after)
 {
-    const neap_error *err = neap_feed_error(t->feed);
-    neap_code code = err ? err->code : NEAP_OK;
-    if (code == t->complaint)
-        return;
-    t->complaint = code;
-    if (err)
-        neap_log(NEAP_LOG_ERROR, "cannot watch; retrying", "policy", policy, "error", err->message, NULL);
-    else
-        neap_log(NEAP_LOG_INFO, "watching again", "policy", policy, "kind", t->source->kind->id, NULL);
+    const neap_revision_host *host = ((neap_bound_revision *)informer->owner)->host;
+    const neap_source *source = ((watched_kind *)informer)->source;
+    if (source)
+        host->changed(host->arg, source, &informer->interests, before, after);
 }
 
-static void feed_changed(void *arg)
+static void open_source(neap_informer *informer, neap_source *source)
 {
-    tap *t = arg;
-    neap_tap_report(t, t->revision->policy->name);
-    if (!t->revision->ready)
-        check_ready(t->revision);
+    if (source->kind->namespaced && !source->ns)
+        source->ns = informer->options->ns;
+    neap_informer_open(informer, source->kind, source->ns,
+                       source->selector ? neap_selector_text(source->selector) : NULL);
+    source->store = neap_feed_store(informer->feed);
 }
 
-static void kinds_changed(void *arg)
+static void declared_discovered(neap_informer *informer, const neap_kind *kind)
 {
-    revision *r = arg;
+    neap_bound_revision *r = informer->owner;
+    watched_kind *k = (watched_kind *)informer;
     neap_error err = NEAP_ERROR_INIT;
-    if (!neap_resolver_done(&r->resolver))
-        return;
-    if (neap_view_declare(&r->view, r->policy, MAX_FORMER, &r->arena, &err) < 0) {
+    if (neap_source_declare(k->source, kind, r->policy, k->rule, &r->arena, &err) < 0) {
         r->error = neap_arena_strdup(&r->arena, err.message);
         neap_log(NEAP_LOG_ERROR, "cannot serve", "policy", r->policy->name, "error", err.message, NULL);
-        return;
+    } else if (!k->rule || k->rule->watch) {
+        open_source(informer, k->source);
     }
-    r->taps = NEAP_NEW(&r->arena, tap, r->view.count);
-    for (size_t i = 0; i < r->view.count; i++)
-        if (i < r->policy->owns_count || r->policy->reads[i - r->policy->owns_count].watch)
-            open_tap(&r->taps[i], r, &r->view.sources[i], feed_changed);
-    check_ready(r);
 }
 
-revision *neap_revision_new(service *s, const neap_revision *from)
+static void declared_state(neap_informer *informer)
 {
-    revision *r = neap_alloc(sizeof *r);
-    const neap_policy *policy = r->policy = neap_policy_retain(from->policy);
-    r->service = s;
-    r->params = neap_json_copy(&r->arena, from->params);
-    r->view.kinds = s->controller->options.kinds;
-    r->unavailable = neap_json_object(&r->arena);
-    neap_revision_id(r->id, from);
+    check_ready(informer->owner);
+}
 
-    const char **ids = NEAP_NEW(&r->arena, const char *, policy->owns_count + policy->reads_count + 1);
-    r->resolver = (resolver){
-        .controller = s->controller, .policy = policy->name, .ids = ids, .changed = kinds_changed, .arg = r};
+static watched_kind *add_kind(neap_bound_revision *r, const char *id, const neap_informer_handler *handler)
+{
+    watched_kind *k = NEAP_NEW(&r->arena, watched_kind, 1);
+    k->informer = (neap_informer){r->host->options, r->host->cache, r->policy->name, id, handler, r};
+    LL_APPEND(r->kinds, k);
+    neap_informer_start(&k->informer);
+    return k;
+}
+
+static void add_declared(neap_bound_revision *r, const char *id, const neap_read_rule *rule)
+{
+    static const neap_informer_handler handler = {declared_discovered, object_changed, declared_state};
+    watched_kind *k = add_kind(r, id, &handler);
+    k->rule = rule;
+    k->source = &r->view.sources[r->view.count++];
+}
+
+static void started(void *arg)
+{
+    check_ready(arg);
+}
+
+neap_bound_revision *neap_revision_bind(const neap_revision *from, const neap_revision_host *host)
+{
+    neap_bound_revision *r = neap_alloc(sizeof *r);
+    const neap_policy *policy = r->policy = neap_policy_retain(from->policy);
+    r->host = host;
+    r->params = neap_json_copy(&r->arena, from->params);
+    r->view.kinds = host->options->kinds;
+    r->view.sources = NEAP_NEW(&r->arena, neap_source, policy->owns_count + policy->reads_count + MAX_FORMER);
+    neap_revision_id(r->id, from);
     for (size_t i = 0; i < policy->owns_count; i++)
-        ids[r->resolver.count++] = policy->owns[i];
+        add_declared(r, policy->owns[i], NULL);
     for (size_t i = 0; i < policy->reads_count; i++)
-        ids[r->resolver.count++] = policy->reads[i].kind;
-    neap_resolver_start(&r->resolver);
+        add_declared(r, policy->reads[i].kind, &policy->reads[i]);
+    neap_timer_start(host->options->transport->loop, &r->start, 0, started, r);
     return r;
 }
 
-void neap_revision_free(revision *r)
+void neap_revision_free(neap_bound_revision *r)
 {
-    neap_resolver_stop(&r->resolver);
-    for (size_t i = 0; i < declared_count(r); i++)
-        if (r->taps[i].feed)
-            neap_feed_close(r->taps[i].feed);
-    for (former_kind *former = r->former; former; former = former->next) {
-        neap_resolver_stop(&former->resolver);
-        if (former->tap.feed)
-            neap_feed_close(former->tap.feed);
+    neap_timer_stop(r->host->options->transport->loop, &r->start);
+    for (watched_kind *k = r->kinds; k; k = k->next) {
+        neap_interests_clear(&k->informer.interests);
+        neap_informer_stop(&k->informer);
     }
     neap_policy_free(r->policy);
     neap_arena_release(&r->arena);
     free(r);
 }
 
-const char *neap_revision_error(const revision *r)
+bool neap_revision_in_use(const neap_bound_revision *r)
 {
-    for (size_t i = 0; i < declared_count(r); i++) {
-        const neap_error *err = r->taps[i].feed ? neap_feed_error(r->taps[i].feed) : NULL;
-        if (err && !is_waived(r, i))
+    for (const watched_kind *k = r->kinds; k; k = k->next)
+        if (k->informer.users)
+            return true;
+    return r->jobs > 0;
+}
+
+const char *neap_revision_error(const neap_bound_revision *r)
+{
+    for (const watched_kind *k = r->kinds; k && !k->former_ns; k = k->next) {
+        const neap_error *err = neap_informer_error(&k->informer);
+        if (err && !(k->informer.kind && is_waived(k)))
             return err->message;
     }
-    return r->error ? r->error : r->resolver.error;
+    return r->error;
 }
 
-static void set_unavailable(const former_kind *former, const char *reason)
+static void former_discovered(neap_informer *informer, const neap_kind *kind)
 {
-    revision *r = former->tap.revision;
-    if (neap_json_is(neap_json_get(r->unavailable, former->id), "", reason))
+    neap_source source = neap_source_of_children(kind, NEAP_SOURCE_FORMER);
+    open_source(informer, &source);
+}
+
+static void former_state(neap_informer *informer)
+{
+    neap_bound_revision *r = informer->owner;
+    watched_kind *k = (watched_kind *)informer;
+    if (k->source)
         return;
-    neap_json_set_str(&r->arena, r->unavailable, former->id, reason);
-    neap_service_wake_all(r->service);
-}
-
-static void former_feed_changed(void *arg)
-{
-    former_kind *former = (former_kind *)((char *)arg - offsetof(former_kind, tap));
-    revision *r = former->tap.revision;
-    const neap_error *err = neap_feed_error(former->tap.feed);
-    if (former->joined)
-        return;
-    if (neap_feed_synced(former->tap.feed)) {
-        former->joined = true;
-        r->view.sources[r->view.count++] = former->source;
-        neap_service_wake_all(r->service);
-    } else if (err) {
-        set_unavailable(former, err->message);
-    }
-}
-
-static void former_kind_changed(void *arg)
-{
-    former_kind *former = arg;
-    revision *r = former->tap.revision;
-    if (!neap_resolver_done(&former->resolver)) {
-        bool vanished = former->resolver.code == NEAP_ENOTFOUND;
-        set_unavailable(former, vanished ? "" : former->resolver.error);
-        if (vanished)
-            neap_resolver_stop(&former->resolver);
+    if (neap_informer_synced(informer)) {
+        k->source = &r->view.sources[r->view.count++];
+        *k->source = neap_source_of_children(informer->kind, NEAP_SOURCE_FORMER);
+        k->source->ns = informer->kind->namespaced ? informer->options->ns : NULL;
+        k->source->store = neap_feed_store(informer->feed);
+    } else if (informer->undiscovered && informer->undiscovered->code == NEAP_ENOTFOUND) {
+        k->vanished = true;
+        neap_informer_stop(informer);
+    } else if (informer->failures > 1 || !neap_informer_error(informer)) {
         return;
     }
-    former->source = neap_source_of_children(neap_kinds_find(r->view.kinds, former->id), NEAP_SOURCE_FORMER);
-    open_tap(&former->tap, r, &former->source, former_feed_changed);
-    former_feed_changed(&former->tap);
+    r->host->view_changed(r->host->arg);
 }
 
-bool neap_revision_watch_former(revision *r, const char *id, const char *ns)
+static neap_kind_state state_of_former(const watched_kind *k, const char **why)
 {
+    const neap_error *err = neap_informer_error(&k->informer);
+    *why = err ? err->message : "";
+    return k->vanished || err ? NEAP_KIND_UNAVAILABLE : NEAP_KIND_PENDING;
+}
+
+neap_kind_state neap_revision_add_former(neap_bound_revision *r, const char *id, const char *ns,
+                                         const char **why)
+{
+    static const neap_informer_handler handler = {former_discovered, object_changed, former_state};
     size_t count = 0, of_namespace = 0;
-    for (const former_kind *known = r->former; known; known = known->next, count++) {
-        if (neap_same(known->id, id))
-            return true;
-        of_namespace += neap_same(known->ns, ns);
+    for (const watched_kind *k = r->kinds; k; k = k->next) {
+        if (k->former_ns && neap_same(k->informer.id, id))
+            return state_of_former(k, why);
+        count += k->former_ns != NULL;
+        of_namespace += k->former_ns && neap_same(k->former_ns, ns);
     }
-    if (count == MAX_FORMER || of_namespace == MAX_FORMER_OF_NAMESPACE)
-        return false;
-    former_kind *former = NEAP_NEW(&r->arena, former_kind, 1);
-    former->id = neap_arena_strdup(&r->arena, id);
-    former->ns = neap_arena_strdup(&r->arena, ns);
-    former->tap.revision = r;
-    former->resolver = (resolver){.controller = r->service->controller,
-                                  .policy = r->policy->name,
-                                  .ids = &former->id,
-                                  .count = 1,
-                                  .changed = former_kind_changed,
-                                  .arg = former};
-    LL_PREPEND(r->former, former);
-    neap_resolver_start(&former->resolver);
-    return true;
+    if (count == MAX_FORMER || of_namespace == MAX_FORMER_OF_NAMESPACE) {
+        *why = "too many kinds that are not in `owns` are watched";
+        return NEAP_KIND_UNAVAILABLE;
+    }
+    add_kind(r, neap_arena_strdup(&r->arena, id), &handler)->former_ns = neap_arena_strdup(&r->arena, ns);
+    return NEAP_KIND_PENDING;
 }
 
-tap *neap_revision_tap(const revision *r, const neap_source *source)
+neap_informer *neap_revision_informer(const neap_bound_revision *r, const neap_source *source)
 {
-    size_t index = (size_t)(source - r->view.sources);
-    if (index < declared_count(r))
-        return r->taps[index].feed ? &r->taps[index] : NULL;
-    former_kind *former = r->former;
-    while (former && former->source.store != source->store)
-        former = former->next;
-    return former ? &former->tap : NULL;
-}
-
-tap *neap_revision_tap_for(const revision *r, const neap_kind *kind, const char *ns, const char *name)
-{
-    for (size_t i = 0; i < r->view.count; i++) {
-        const neap_source *source = &r->view.sources[i];
-        if (source->kind == kind && source->store && neap_store_get(source->store, ns, name))
-            return neap_revision_tap(r, source);
-    }
-    return NULL;
+    watched_kind *k = r->kinds;
+    while (k && k->source != source)
+        k = k->next;
+    return k && k->informer.feed ? &k->informer : NULL;
 }

@@ -1,24 +1,84 @@
-/* One policy being served: the watch on its parents, and its revisions. */
-#include "runtime.h"
+#include "served.h"
+
+#include "strays.h"
+
+#include <neap/text.h>
 
 #include <stdlib.h>
-#include <string.h>
 
-void neap_service_wake_all(service *s)
+void neap_served_wake_all(neap_served *s)
 {
     if (!s->synced)
         return;
-    neap_rollout_survey(s);
-    for (parent *p = s->parents; p; p = p->hh.next)
+    neap_rollout_survey(&s->revisions);
+    for (neap_parent *p = s->parents.first; p; p = p->hh.next)
         neap_parent_wake(p, NEAP_BULK);
 }
 
-void neap_service_start_afresh(service *s)
+/* Also wakes those that are backed off for running away, since the policy has changed. */
+static void start_afresh(neap_served *s)
 {
-    for (parent *p = s->parents; p; p = p->hh.next)
-        p->cooling_until = 0;
-    neap_service_wake_all(s);
+    for (neap_parent *p = s->parents.first; p; p = p->hh.next)
+        p->schedule.cooling_until = 0;
+    neap_served_wake_all(s);
 }
+
+static void find_strays(neap_served *s, const neap_bound_revision *r)
+{
+    if (r && s->synced && s->selector)
+        neap_strays_wake(&s->parents, &r->view, s->informer.kind->namespaced ? s->host.options->ns : NULL);
+}
+
+/* Children, and what is read */
+
+/* Gone, or a Pod that has failed. */
+static bool is_lost(const neap_source *source, const neap_object *after)
+{
+    if (!after || !neap_kind_is(source->kind, "", "Pod"))
+        return !after;
+    neap_arena arena = NEAP_ARENA_INIT;
+    bool failed = neap_json_is(neap_object_parse(after, &arena), "/status/phase", "Failed");
+    neap_arena_release(&arena);
+    return failed;
+}
+
+static neap_parent *owner_of(const neap_served *s, const neap_object *object)
+{
+    return object ? neap_parents_find(&s->parents, neap_object_parent(object)) : NULL;
+}
+
+static void wake_reader(void *reader)
+{
+    neap_parent_wake(reader, NEAP_CHANGE);
+}
+
+static void object_changed(void *arg, const neap_source *source, const neap_interests *interests,
+                           const neap_object *before, const neap_object *after)
+{
+    if (source->role != NEAP_SOURCE_READ) {
+        neap_parent *owner = owner_of(arg, before), *heir = owner_of(arg, after);
+        if (owner)
+            neap_parent_wake(owner, is_lost(source, after) ? NEAP_REPAIR : NEAP_CHANGE);
+        if (heir && heir != owner)
+            neap_parent_wake(heir, NEAP_CHANGE);
+    }
+    neap_interests_notify(interests, before, after, wake_reader);
+}
+
+static void revision_ready(void *arg, const neap_bound_revision *r)
+{
+    neap_served *s = arg;
+    start_afresh(s);
+    find_strays(s, r);
+    neap_scheduler_kick(s->parents.scheduler);
+}
+
+static void view_changed(void *arg)
+{
+    neap_served_wake_all(arg);
+}
+
+/* Parents */
 
 static cJSON *without_status(const neap_object *object, neap_arena *arena)
 {
@@ -30,156 +90,104 @@ static cJSON *without_status(const neap_object *object, neap_arena *arena)
 }
 
 /* An edit may be the cure for a runaway. A status that another controller keeps writing is none. */
-static void end_cooling_if_edited(parent *p, const neap_object *before, const neap_object *after)
+static void end_cooling_if_edited(neap_schedule *schedule, const neap_object *before,
+                                  const neap_object *after)
 {
-    if (p->cooling_until <= neap_loop_now(p->service->controller->loop))
+    if (schedule->cooling_until <= neap_loop_now(schedule->scheduler->loop))
         return;
     neap_arena arena = NEAP_ARENA_INIT;
     if (!before || !after || !neap_json_equal(without_status(before, &arena), without_status(after, &arena)))
-        p->cooling_until = 0;
+        schedule->cooling_until = 0;
     neap_arena_release(&arena);
 }
 
-static void parent_changed(void *arg, const neap_object *before, const neap_object *after)
+static void parent_changed(neap_informer *informer, const neap_object *before, const neap_object *after)
 {
+    neap_served *s = informer->owner;
     const neap_object *object = after ? after : before;
-    parent *p = neap_parent_ensure(arg, neap_object_namespace(object), neap_object_name(object));
-    end_cooling_if_edited(p, before, after);
+    neap_parent *p =
+        neap_parents_ensure(&s->parents, neap_object_namespace(object), neap_object_name(object));
+    end_cooling_if_edited(&p->schedule, before, after);
     if (after && p->job)
         return; /* whether this is the echo of the job's own write is known when the job ends */
-    if (after && before && !p->blocked_ms && neap_same(p->seen, neap_object_version(after))) {
-        neap_expect_sweep(p);
+    if (after && before && !p->expectations.blocked_ms &&
+        neap_same(p->carryover.seen, neap_object_version(after))) {
+        neap_expectations_sweep(&p->expectations);
         return;
     }
     neap_parent_wake(p, before ? NEAP_CHANGE : NEAP_BULK);
 }
 
-static void feed_changed(void *arg)
+static void parents_state(neap_informer *informer)
 {
-    service *s = arg;
-    neap_tap_report(&s->tap, s->name);
-    if (s->synced || !neap_feed_synced(s->tap.feed))
+    neap_served *s = informer->owner;
+    if (s->synced || !neap_informer_synced(informer))
         return;
     s->synced = true;
     neap_arena arena = NEAP_ARENA_INIT;
-    neap_objects all = neap_store_select(s->source.store, NULL, NULL, &arena);
+    neap_objects all = neap_store_select(s->parents.store, NULL, NULL, &arena);
     for (size_t i = 0; i < all.count; i++)
-        neap_parent_ensure(s, neap_object_namespace(all.items[i]), neap_object_name(all.items[i]));
+        neap_parents_ensure(&s->parents, neap_object_namespace(all.items[i]), neap_object_name(all.items[i]));
     neap_arena_release(&arena);
-    neap_service_wake_all(s);
-    if (neap_service_current(s))
-        neap_release_find_strays(neap_service_current(s));
+    neap_served_wake_all(s);
+    find_strays(s, neap_revisions_current(&s->revisions));
 }
 
-static void kind_changed(void *arg)
+static void parents_discovered(neap_informer *informer, const neap_kind *kind)
 {
-    service *s = arg;
-    if (!neap_resolver_done(&s->resolver))
-        return;
-    const neap_controller_options *options = &s->controller->options;
-    s->source.kind = neap_kinds_find(options->kinds, s->kind_id);
-    s->source.ns = s->source.kind->namespaced ? options->ns : NULL;
-
-    const char *own = s->own_selector ? s->own_selector : "",
-               *shard = options->selector ? options->selector : "";
+    neap_served *s = informer->owner;
+    const char *own = s->selector ? s->selector : "";
+    const char *shard = informer->options->selector ? informer->options->selector : "";
     const char *selector = neap_arena_printf(&s->arena, "%s%s%s", own, *own && *shard ? "," : "", shard);
-    neap_feed_handler handler = {parent_changed, feed_changed, s};
-    s->tap.source = &s->source;
-    s->tap.feed = neap_feed_open(s->controller->cache, s->source.kind, s->source.ns,
-                                 *selector ? selector : NULL, &handler);
-    s->source.store = neap_feed_store(s->tap.feed);
-    feed_changed(s);
+    neap_informer_open(informer, kind, informer->options->ns, *selector ? selector : NULL);
+    s->parents.store = neap_feed_store(informer->feed);
 }
 
-service *neap_service_new(neap_controller *controller, const neap_policy *policy)
+neap_served *neap_served_new(const neap_policy *policy, const neap_controller_options *options,
+                             neap_cache *cache, neap_scheduler *scheduler)
 {
-    service *s = neap_alloc(sizeof *s);
-    s->controller = controller;
+    static const neap_informer_handler handler = {parents_discovered, parent_changed, parents_state};
+    neap_served *s = neap_alloc(sizeof *s);
     s->name = neap_arena_strdup(&s->arena, policy->name);
-    s->kind_id = neap_arena_strdup(&s->arena, policy->parent_kind);
-    s->own_selector = neap_arena_strdup(&s->arena, policy->parent_selector);
-    s->resolver = (resolver){.controller = controller,
-                             .policy = s->name,
-                             .ids = &s->kind_id,
-                             .count = 1,
-                             .changed = kind_changed,
-                             .arg = s};
-    neap_resolver_start(&s->resolver);
+    s->selector = neap_arena_strdup(&s->arena, policy->parent_selector);
+    s->informer = (neap_informer){options,  cache, s->name, neap_arena_strdup(&s->arena, policy->parent_kind),
+                                  &handler, s};
+    s->parents = (neap_parents){scheduler, s, s->name};
+    s->host = (neap_revision_host){options, cache, object_changed, revision_ready, view_changed, s};
+    s->revisions.parents = &s->parents;
+    neap_informer_start(&s->informer);
     return s;
 }
 
-void neap_service_free(service *s)
+void neap_served_free(neap_served *s)
 {
-    s->rollout.staged = false;
-    while (s->parents)
-        neap_parent_free(s->parents);
-    while (s->revisions) {
-        revision *r = s->revisions;
-        s->revisions = r->next;
-        neap_revision_free(r);
-    }
-    neap_resolver_stop(&s->resolver);
-    if (s->tap.feed)
-        neap_feed_close(s->tap.feed);
-    free(s->rollout.selector);
+    while (s->parents.first)
+        neap_parent_free(s->parents.first);
+    neap_revisions_release(&s->revisions);
+    neap_informer_stop(&s->informer);
     neap_arena_release(&s->arena);
     free(s);
 }
 
-bool neap_service_fits(const service *s, const neap_policy *policy)
+bool neap_served_fits(const neap_served *s, const neap_policy *policy)
 {
-    return neap_same(s->kind_id, policy->parent_kind) && neap_same(s->own_selector, policy->parent_selector);
+    return neap_same(s->informer.id, policy->parent_kind) && neap_same(s->selector, policy->parent_selector);
 }
 
-void neap_service_set_revisions(service *s, const neap_revision *revisions, size_t count)
+void neap_served_roll(neap_served *s, const neap_rollout *rollout, bool staged)
 {
-    for (revision *r = s->revisions; r; r = r->next)
-        r->wanted = false;
-    for (size_t i = count; i-- > 0;) {
-        if (!neap_same(revisions[i].policy->parent_kind, s->kind_id))
-            continue;
-        char id[17];
-        neap_revision_id(id, &revisions[i]);
-        revision *r = s->revisions;
-        while (r && strcmp(r->id, id) != 0)
-            r = r->next;
-        if (r)
-            LL_DELETE(s->revisions, r);
-        else
-            r = neap_revision_new(s, &revisions[i]);
-        r->wanted = true;
-        LL_PREPEND(s->revisions, r);
-    }
+    if (neap_revisions_set(&s->revisions, rollout, staged, &s->host))
+        start_afresh(s);
+    neap_scheduler_kick(s->parents.scheduler);
 }
 
-revision *neap_service_current(const service *s)
+bool neap_served_synced(const neap_served *s)
 {
-    revision *r = s->revisions;
-    while (r && !r->ready)
-        r = r->next;
-    return r;
+    return s->synced && s->revisions.newest->ready;
 }
 
-void neap_service_reap(service *s)
+const char *neap_served_error(const neap_served *s)
 {
-    const revision *current = neap_service_current(s);
-    for (revision **link = &s->revisions; *link;) {
-        revision *r = *link;
-        if (r->wanted || r->users || r == current) {
-            link = &r->next;
-            continue;
-        }
-        *link = r->next;
-        for (parent *p = s->parents; p; p = p->hh.next)
-            neap_interest_clear(p, r);
-        neap_revision_free(r);
-    }
-}
-
-const char *neap_service_error(const service *s)
-{
-    const neap_error *watch = s->tap.feed ? neap_feed_error(s->tap.feed) : NULL;
-    if (s->resolver.error)
-        return s->resolver.error;
-    return watch ? watch->message : neap_revision_error(s->revisions);
+    const neap_error *err = neap_informer_error(&s->informer);
+    return err ? err->message : neap_revision_error(s->revisions.newest);
 }

@@ -1,31 +1,70 @@
-/* Counting and naming a policy's parents. */
-#include "reconcile/job.h"
+/* What a controller says of itself, and of a policy's parents. */
+#include "controller.h"
+#include "observe/metrics.h"
+#include "worker.h"
+
+#include <neap/text.h>
 
 #include <string.h>
 
-void neap_roster_count(neap_policy_state *out, const service *s)
+bool neap_controller_synced(const neap_controller *controller)
 {
-    for (const parent *p = s->parents; p; p = p->hh.next) {
-        out->queued += p->item.priority != NEAP_UNQUEUED;
-        out->running += p->job != NULL;
-        out->unassessed += !p->assessed;
-        out->updated += neap_rollout_home(p) == s->revisions && neap_parent_object(p);
-        out->finalizers += p->finalized;
-        /* One that fails on its own revision too says nothing about the new one. */
-        if (p->objection && !p->degraded && (!out->objection || strcmp(p->objection, out->objection) < 0))
-            out->objection = p->objection;
-    }
+    for (const neap_served *s = controller->served; s; s = s->next)
+        if (!neap_served_synced(s))
+            return false;
+    return true;
+}
+
+bool neap_controller_drained(const neap_controller *controller)
+{
+    return controller->executor.running == 0 && controller->executor.events.count == 0;
+}
+
+bool neap_controller_idle(const neap_controller *controller)
+{
+    return neap_controller_synced(controller) && neap_controller_drained(controller) &&
+           controller->scheduler.unsettled == 0 && neap_queue_empty(&controller->scheduler.queue);
+}
+
+static void count_parent(neap_policy_state *out, const neap_served *s, const neap_parent *p)
+{
+    const char *error = p->placement.move_error;
+    out->ready += p->ready;
+    out->degraded += p->degraded;
+    out->queued += p->schedule.item.priority != NEAP_UNQUEUED;
+    out->running += p->job != NULL;
+    out->unassessed += !p->assessed;
+    out->updated += neap_rollout_home(&s->revisions, p) == s->revisions.newest && neap_parent_object(p);
+    out->finalizers += p->placement.finalized;
+    /* One that fails on its own revision too says nothing about the new one. */
+    if (error && !p->degraded && (!out->objection || strcmp(error, out->objection) < 0))
+        out->objection = error;
+}
+
+bool neap_controller_state(neap_policy_state *out, const neap_controller *controller, const char *name)
+{
+    const neap_served *s = neap_controller_find(controller, name);
+    if (!s)
+        return false;
+    *out = (neap_policy_state){
+        .synced = neap_served_synced(s),
+        .parents = s->synced ? neap_store_count(s->parents.store) : 0,
+        .moving = s->revisions.moving,
+        .error = neap_served_error(s),
+    };
+    for (const neap_parent *p = s->parents.first; p; p = p->hh.next)
+        count_parent(out, s, p);
+    return true;
 }
 
 size_t neap_controller_parents_on(const neap_controller *controller, const char *name, const char *id)
 {
-    const service *s = neap_controller_service(controller, name);
+    const neap_served *s = neap_controller_find(controller, name);
     size_t count = 0;
-    for (const parent *p = s ? s->parents : NULL; p; p = p->hh.next) {
-        const revision *home = neap_rollout_home(p);
-        bool arriving =
-            p->job && p->job->revision && !p->job->fallback && neap_same(p->job->revision->id, id);
-        count += (arriving || neap_same(home->id, id)) && neap_parent_object(p);
+    for (const neap_parent *p = s ? s->parents.first : NULL; p; p = p->hh.next) {
+        const neap_bound_revision *home = neap_rollout_home(&s->revisions, p),
+                                  *used = neap_worker_revision(p);
+        count += ((used && neap_same(used->id, id)) || neap_same(home->id, id)) && neap_parent_object(p);
     }
     return count;
 }
@@ -33,13 +72,21 @@ size_t neap_controller_parents_on(const neap_controller *controller, const char 
 cJSON *neap_controller_parents(const neap_controller *controller, const char *name, neap_parent_filter filter,
                                size_t limit, neap_arena *arena)
 {
-    const service *s = neap_controller_service(controller, name);
+    const neap_served *s = neap_controller_find(controller, name);
     cJSON *found = neap_json_object(arena), *names = neap_json_array(arena);
-    for (const parent *p = s ? s->parents : NULL; p; p = p->hh.next)
-        if (filter == NEAP_PARENTS_MOVING ? p->moving : p->finalized)
+    for (const neap_parent *p = s ? s->parents.first : NULL; p; p = p->hh.next)
+        if (filter == NEAP_PARENTS_MOVING ? p->placement.moving : p->placement.finalized)
             neap_json_add(arena, found, neap_parent_describe(p, arena), neap_json_null(arena));
     neap_json_sort(found);
     for (const cJSON *item = found->child; item && limit > 0; item = item->next, limit--)
         neap_json_push(names, neap_json_string(arena, item->string));
     return names;
+}
+
+void neap_metrics_print(neap_buf *out, neap_metrics *metrics, const neap_controller *controller)
+{
+    for (figures *f = metrics->policies; f; f = f->next)
+        if (!neap_controller_state(&f->state, controller, f->policy))
+            f->state = (neap_policy_state){0};
+    neap_metrics_write(out, metrics);
 }

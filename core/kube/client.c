@@ -32,7 +32,7 @@ static void hurry(neap_transport *transport, neap_call *call)
 static void free_client(neap_transport *transport)
 {
     neap_client *client = (neap_client *)transport;
-    neap_calls_free_all(client);
+    neap_client_free_calls(client);
     neap_throttle_free(client->throttle);
     neap_pool_free(client->pods);
     neap_pool_free(client->server);
@@ -49,7 +49,7 @@ int neap_client_open(neap_transport **out, neap_loop *loop, const neap_client_op
     if (options)
         client->options = *options;
     client->credentials = (neap_credentials){
-        .loop = loop, .config = &client->config, .settled = neap_calls_pump, .arg = client};
+        .loop = loop, .config = &client->config, .settled = neap_client_pump, .arg = client};
     *out = NULL;
     int rc = neap_config_load(&client->config, &client->options, pod_folder, &client->arena, err);
     if (rc == NEAP_OK)

@@ -1,8 +1,12 @@
-/* Kubernetes Events about parents. */
-#include "controller/runtime.h"
+#include "events.h"
+
+#include <neap/format.h>
+#include <neap/log.h>
+#include <neap/text.h>
 
 #include <stdlib.h>
 #include <string.h>
+#include <utlist.h>
 
 enum {
     MAX_IN_FLIGHT = 64,
@@ -11,7 +15,7 @@ enum {
 };
 
 typedef struct outgoing_event {
-    neap_controller *controller;
+    neap_events *events;
     neap_call *call;
     struct outgoing_event *prev, *next;
 } outgoing_event;
@@ -44,8 +48,8 @@ static cJSON *build(neap_arena *arena, const neap_plan *plan, const char *ns, co
 
 static void forget(outgoing_event *event)
 {
-    DL_DELETE(event->controller->events, event);
-    event->controller->event_count--;
+    DL_DELETE(event->events->outgoing, event);
+    event->events->count--;
     free(event);
 }
 
@@ -59,31 +63,30 @@ static void sent(void *arg, const neap_reply *reply)
 
 static bool permit(void *arg)
 {
-    const neap_controller_options *options = &((outgoing_event *)arg)->controller->options;
+    const neap_controller_options *options = ((outgoing_event *)arg)->events->options;
     return !options->may_write || options->may_write(options->arg);
 }
 
-static bool is_welcome(neap_controller *controller, const neap_plan *plan, const char *reason,
-                       const char *message)
+static bool is_welcome(neap_events *events, const neap_plan *plan, const char *reason, const char *message)
 {
-    int64_t now = neap_loop_now(controller->loop);
+    int64_t now = neap_loop_now(events->options->transport->loop);
     uint64_t key = neap_mix(neap_mix(0, "event"), plan->parent_id);
-    return !controller->options.dry_run && plan->parent_id && controller->event_count < MAX_IN_FLIGHT &&
-           neap_breaker_admit(&controller->breaker, neap_mix(neap_mix(key, reason), message), 1, now) == 0 &&
-           neap_breaker_admit(&controller->breaker, key, BURST, now) == 0;
+    return !events->options->dry_run && plan->parent_id && events->count < MAX_IN_FLIGHT &&
+           neap_breaker_admit(&events->breaker, neap_mix(neap_mix(key, reason), message), 1, now) == 0 &&
+           neap_breaker_admit(&events->breaker, key, BURST, now) == 0;
 }
 
-void neap_event_send(neap_controller *controller, const neap_plan *plan, const char *type, const char *reason,
-                     const char *message)
+void neap_events_send(neap_events *events, const neap_plan *plan, const char *type, const char *reason,
+                      const char *message)
 {
-    if (!is_welcome(controller, plan, reason, message))
+    if (!is_welcome(events, plan, reason, message))
         return;
     neap_arena arena = NEAP_ARENA_INIT;
     const char *ns =
         plan->parent_kind->namespaced ? neap_json_str(plan->parent, "/metadata/namespace") : "default";
-    int64_t wall_ms = neap_loop_wall(controller->loop);
+    int64_t wall_ms = neap_loop_wall(events->options->transport->loop);
     uint32_t unique = 0;
-    neap_loop_random(controller->loop, &unique, sizeof unique);
+    neap_loop_random(events->options->transport->loop, &unique, sizeof unique);
     const char *name =
         neap_arena_printf(&arena, "%s.%llx%08x", plan->policy->name, (long long)wall_ms, unique);
 
@@ -94,9 +97,9 @@ void neap_event_send(neap_controller *controller, const neap_plan *plan, const c
     const char *text = neap_json_text(&arena, body, NEAP_JSON_COMPACT);
 
     neap_buf path = NEAP_BUF_INIT;
-    neap_kind_path(&path, neap_kinds_find(controller->options.kinds, "v1/Event"), ns, NULL);
+    neap_kind_path(&path, neap_kinds_find(events->options->kinds, "v1/Event"), ns, NULL);
     outgoing_event *event = neap_alloc(sizeof *event);
-    event->controller = controller;
+    event->events = events;
     neap_request request = {.method = "POST",
                             .path = neap_buf_finish(&path, &arena),
                             .content_type = NEAP_TYPE_JSON,
@@ -105,17 +108,17 @@ void neap_event_send(neap_controller *controller, const neap_plan *plan, const c
                             .permit = permit,
                             .done = sent,
                             .arg = event};
-    DL_APPEND(controller->events, event);
-    controller->event_count++;
-    event->call = neap_transport_send(controller->options.transport, &request);
+    DL_APPEND(events->outgoing, event);
+    events->count++;
+    event->call = neap_transport_send(events->options->transport, &request);
     neap_arena_release(&arena);
 }
 
-void neap_event_cancel_all(neap_controller *controller)
+void neap_events_cancel(neap_events *events)
 {
     outgoing_event *event = NULL, *next = NULL;
-    DL_FOREACH_SAFE (controller->events, event, next) {
-        neap_transport_cancel(controller->options.transport, event->call);
+    DL_FOREACH_SAFE (events->outgoing, event, next) {
+        neap_transport_cancel(events->options->transport, event->call);
         forget(event);
     }
 }

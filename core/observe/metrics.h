@@ -1,6 +1,6 @@
 /* What metrics.c counts and metrics_text.c prints. */
-#ifndef NEAP_RUN_METRICS_H
-#define NEAP_RUN_METRICS_H
+#ifndef NEAP_OBSERVE_METRICS_H
+#define NEAP_OBSERVE_METRICS_H
 
 #include <neap/metrics.h>
 
@@ -44,5 +44,8 @@ struct neap_metrics {
     bool leading;
     int64_t started; /* seconds since 1970 */
 };
+
+/** Appends every series, once each policy's `state` has been brought up to date. */
+void neap_metrics_write(neap_buf *out, const neap_metrics *metrics);
 
 #endif

@@ -202,11 +202,8 @@ static void print_process(neap_buf *out, const neap_metrics *metrics)
     neap_buf_free(&pages);
 }
 
-void neap_metrics_print(neap_buf *out, neap_metrics *metrics, const neap_controller *controller)
+void neap_metrics_write(neap_buf *out, const neap_metrics *metrics)
 {
-    for (figures *f = metrics->policies; f; f = f->next)
-        if (!neap_controller_state(&f->state, controller, f->policy))
-            f->state = (neap_policy_state){0};
     print_passes(out, metrics->policies);
     print_steps(out, metrics->policies);
     print_gauges(out, metrics->policies);

@@ -1,6 +1,6 @@
-/* From a policy's `owns` and `reads` to the sources of its view. */
+#include "declare.h"
+
 #include <neap/format.h>
-#include <neap/plan.h>
 
 neap_source neap_source_of_children(const neap_kind *kind, neap_source_role role)
 {
@@ -11,31 +11,37 @@ neap_source neap_source_of_children(const neap_kind *kind, neap_source_role role
     return (neap_source){.role = role, .kind = kind, .selector = labelled};
 }
 
-static int declare_read(neap_source *out, const neap_view *view, const neap_read_rule *rule,
-                        neap_arena *arena, neap_error *err)
+static int narrow(neap_source *source, const neap_read_rule *rule, neap_arena *arena, neap_error *err)
 {
-    *out = (neap_source){.role = NEAP_SOURCE_READ};
-    if (neap_kinds_require(&out->kind, view->kinds, rule->kind, err) < 0)
-        return err->code;
-    if (rule->ns && !out->kind->namespaced)
+    if (rule->ns && !source->kind->namespaced)
         return neap_fail(err, NEAP_EINVALID, "%s has no namespace", rule->kind);
-    out->ns = rule->ns;
-    return neap_selector_parse(&out->selector, rule->selector, arena, err);
+    source->ns = rule->ns;
+    return neap_selector_parse(&source->selector, rule->selector, arena, err);
+}
+
+int neap_source_declare(neap_source *out, const neap_kind *kind, const neap_policy *policy,
+                        const neap_read_rule *rule, neap_arena *arena, neap_error *err)
+{
+    *out = rule ? (neap_source){.role = NEAP_SOURCE_READ, .kind = kind}
+                : neap_source_of_children(kind, NEAP_SOURCE_OWNED);
+    if (rule && narrow(out, rule, arena, err) < 0)
+        return neap_wrap(err, "policy %s: reads", policy->name);
+    return NEAP_OK;
 }
 
 int neap_view_declare(neap_view *view, const neap_policy *policy, size_t spare, neap_arena *arena,
                       neap_error *err)
 {
-    view->sources = NEAP_NEW(arena, neap_source, policy->owns_count + policy->reads_count + spare);
-    view->count = 0;
-    for (size_t i = 0; i < policy->owns_count; i++) {
+    size_t count = policy->owns_count + policy->reads_count;
+    view->sources = NEAP_NEW(arena, neap_source, count + spare);
+    for (view->count = 0; view->count < count; view->count++) {
+        size_t i = view->count;
+        const neap_read_rule *rule = i < policy->owns_count ? NULL : &policy->reads[i - policy->owns_count];
         const neap_kind *kind = NULL;
-        if (neap_kinds_require(&kind, view->kinds, policy->owns[i], err) < 0)
-            return neap_wrap(err, "policy %s: owns", policy->name);
-        view->sources[view->count++] = neap_source_of_children(kind, NEAP_SOURCE_OWNED);
+        if (neap_kinds_require(&kind, view->kinds, rule ? rule->kind : policy->owns[i], err) < 0)
+            return neap_wrap(err, "policy %s: %s", policy->name, rule ? "reads" : "owns");
+        if (neap_source_declare(&view->sources[i], kind, policy, rule, arena, err) < 0)
+            return err->code;
     }
-    for (size_t i = 0; i < policy->reads_count; i++)
-        if (declare_read(&view->sources[view->count++], view, &policy->reads[i], arena, err) < 0)
-            return neap_wrap(err, "policy %s: reads", policy->name);
     return NEAP_OK;
 }

@@ -1,8 +1,10 @@
-/* The actions that a parent's passes keep asking for: the last result of each, and when it may run again. */
-#include "controller/runtime.h"
+#include "actions.h"
+
+#include "base/breaker.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <utlist.h>
 
 enum {
     FIRST_PAUSE_MS = 1000,
@@ -29,18 +31,18 @@ static bool is_about(const action *a, const neap_step *step)
     return step->key && strcmp(a->key, step->key) == 0 && a->target == target_of(step);
 }
 
-static action *find(const parent *p, const neap_step *step)
+static action *find(const neap_actions *actions, const neap_step *step)
 {
-    action *a = p->actions;
+    action *a = actions->first;
     while (a && !is_about(a, step))
         a = a->next;
     return a;
 }
 
-cJSON *neap_action_results(const parent *p, neap_arena *arena)
+cJSON *neap_actions_results(const neap_actions *actions, neap_arena *arena)
 {
-    cJSON *results = p->actions ? neap_json_object(arena) : NULL;
-    for (const action *a = p->actions; a; a = a->next) {
+    cJSON *results = actions->first ? neap_json_object(arena) : NULL;
+    for (const action *a = actions->first; a; a = a->next) {
         cJSON *result = NULL;
         if (neap_json_parse(&result, a->result, strlen(a->result), arena, NULL) == NEAP_OK)
             neap_json_set(arena, results, a->key, result);
@@ -48,9 +50,9 @@ cJSON *neap_action_results(const parent *p, neap_arena *arena)
     return results;
 }
 
-void neap_action_retain(parent *p, const neap_step *steps)
+void neap_actions_retain(neap_actions *actions, const neap_step *steps)
 {
-    for (action **link = &p->actions; *link;) {
+    for (action **link = &actions->first; *link;) {
         action *a = *link;
         const neap_step *step = steps;
         while (step && !is_about(a, step))
@@ -65,27 +67,27 @@ void neap_action_retain(parent *p, const neap_step *steps)
     }
 }
 
-int64_t neap_action_delay(const parent *p, const neap_step *step)
+int64_t neap_actions_delay(const neap_actions *actions, const neap_step *step, int64_t now_ms)
 {
-    const action *a = find(p, step);
-    int64_t delay = a ? a->due_ms - neap_loop_now(p->service->controller->loop) : 0;
+    const action *a = find(actions, step);
+    int64_t delay = a ? a->due_ms - now_ms : 0;
     return delay > 0 ? delay : 0;
 }
 
-unsigned neap_action_record(parent *p, const neap_step *step, const cJSON *result)
+unsigned neap_actions_record(neap_actions *actions, const neap_step *step, const cJSON *result,
+                             int64_t now_ms)
 {
-    action *a = find(p, step);
+    action *a = find(actions, step);
     if (!a) {
         a = neap_alloc(sizeof *a + strlen(step->key) + 1);
         memcpy(a->key, step->key, strlen(step->key) + 1);
         a->target = target_of(step);
-        LL_PREPEND(p->actions, a);
+        LL_PREPEND(actions->first, a);
     }
     neap_buf text = NEAP_BUF_INIT;
     neap_json_print(&text, result, NEAP_JSON_COMPACT);
     free(a->result);
     a->result = text.data;
-    a->due_ms = neap_loop_now(p->service->controller->loop) +
-                neap_backoff(++a->attempts, FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
+    a->due_ms = now_ms + neap_backoff(++a->attempts, FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
     return a->attempts;
 }

@@ -1,15 +1,10 @@
-/*
- * Evicting or deleting a Pod that others keep writing to, as Patroni does in every round.
- *
- * A removal names the Pod's resourceVersion, so any write makes it fail. An eviction fails only after it has
- * been charged to the disruption budget, which then refuses another for two minutes. So if the change was one
- * that cannot matter, the removal is completed at once, by a deletion that names the new version.
- */
-#include "job.h"
+#include "evict.h"
+
+#include "kube/api/refusal.h"
+#include "request.h"
 
 #include <neap/format.h>
-
-#include <string.h>
+#include <neap/text.h>
 
 enum {
     MAX_ATTEMPTS = 4
@@ -17,7 +12,7 @@ enum {
 
 typedef struct removal {
     neap_step step; /* `live` is the Pod at the version that was last sent */
-    reply_fn *replied;
+    neap_replied_fn *replied;
     neap_reply conflict;
     unsigned attempts;
 } removal;
@@ -39,51 +34,49 @@ static cJSON *essence(const cJSON *pod, neap_arena *arena)
     return out;
 }
 
-static void answered(job *j, const neap_reply *reply, const void *about);
+static void answered(neap_work *w, const neap_reply *reply, const void *about);
 
-static void send_as(job *j, const removal *attempt, neap_verb verb)
+static void send_as(neap_work *w, const removal *attempt, neap_verb verb)
 {
     neap_step step = attempt->step;
     step.verb = verb;
-    neap_request request = neap_step_request(j, &step, false, &j->plan_arena);
-    neap_job_send(j, &request, answered, attempt);
+    neap_request request = neap_step_request(w->of.policy, &step, false, &w->plan_arena);
+    neap_calls_send(&w->calls, request, answered, attempt);
 }
 
-static void reread(job *j, const neap_reply *reply, const void *about)
+static void reread(neap_work *w, const neap_reply *reply, const void *about)
 {
     const removal *last = about;
-    neap_arena *arena = &j->plan_arena;
-    const cJSON *pod = reply->status == 200 ? neap_job_parse(reply, arena) : NULL;
+    neap_arena *arena = &w->plan_arena;
+    const cJSON *pod = neap_refusal_of(reply) == NEAP_REFUSAL_NONE ? neap_reply_parse(reply, arena) : NULL;
     if (!pod || !neap_json_equal(essence(pod, arena), essence(last->step.live, arena))) {
-        last->replied(j, &last->conflict, &last->step);
+        last->replied(w, &last->conflict, &last->step);
         return;
     }
     removal *next = NEAP_NEW(arena, removal, 1);
     *next = *last;
     next->step.live = pod;
     next->attempts++;
-    send_as(j, next, NEAP_DELETE);
+    send_as(w, next, NEAP_DELETE);
 }
 
-static void answered(job *j, const neap_reply *reply, const void *about)
+static void answered(neap_work *w, const neap_reply *reply, const void *about)
 {
     const removal *attempt = about;
-    /* A budget that is being written to also answers 409, and then has granted nothing. */
-    bool outrun = reply->status == 409 && strstr(reply->body, "in the precondition");
-    if (!outrun || attempt->attempts == MAX_ATTEMPTS) {
-        attempt->replied(j, reply, &attempt->step);
+    if (!neap_reply_says_outrun(reply) || attempt->attempts == MAX_ATTEMPTS) {
+        attempt->replied(w, reply, &attempt->step);
         return;
     }
-    removal *failed = NEAP_NEW(&j->plan_arena, removal, 1);
+    removal *failed = NEAP_NEW(&w->plan_arena, removal, 1);
     *failed = *attempt;
     failed->conflict = *reply;
-    failed->conflict.body = neap_arena_strdup(&j->plan_arena, reply->body);
-    neap_job_get(j, attempt->step.kind, attempt->step.ns, attempt->step.name, reread, failed);
+    failed->conflict.body = neap_arena_strdup(&w->plan_arena, reply->body);
+    neap_calls_get(&w->calls, attempt->step.kind, attempt->step.ns, attempt->step.name, reread, failed);
 }
 
-void neap_remove_pod(job *j, const neap_step *step, reply_fn *replied)
+void neap_remove_pod(neap_work *w, const neap_step *step, neap_replied_fn *replied)
 {
-    removal *first = NEAP_NEW(&j->plan_arena, removal, 1);
+    removal *first = NEAP_NEW(&w->plan_arena, removal, 1);
     *first = (removal){.step = *step, .replied = replied, .attempts = 1};
-    send_as(j, first, step->verb);
+    send_as(w, first, step->verb);
 }

@@ -1,12 +1,8 @@
-/*
- * Server dry runs before a change, so that an object which the server will refuse stops the pass before any
- * of it is written. The first write is its own check. A pass that only creates checks each shape of object
- * just until the server has accepted one, since checking every create would double the cost of a large
- * install.
- */
-#include "job.h"
+#include "preflight.h"
 
-#include <string.h>
+#include "kube/api/refusal.h"
+#include "request.h"
+#include "work.h"
 
 static bool applies(const neap_step *step)
 {
@@ -25,79 +21,69 @@ static uint64_t shape_of(uint64_t digest, const cJSON *node, const neap_schema *
     return digest;
 }
 
-static uint64_t *proof_of(uint64_t *shape, const job *j, const neap_step *step)
+static uint64_t *proof_of(uint64_t *shape, neap_shapes *shapes, const neap_step *step)
 {
     *shape = shape_of(neap_mix(0, step->kind->id), step->body, step->kind->schema);
-    uint64_t *proven = j->revision->proven;
-    size_t size = NEAP_COUNT(j->revision->proven), home = (*shape >> 32) % size;
+    uint64_t *proven = shapes->digests;
+    size_t size = NEAP_COUNT(shapes->digests), home = (*shape >> 32) % size;
     for (size_t i = 0; i < 4; i++)
         if (proven[(home + i) % size] == *shape || !proven[(home + i) % size])
             return &proven[(home + i) % size];
     return &proven[home];
 }
 
-void neap_preflight_learn(job *j, const neap_step *step)
+void neap_shapes_learn(neap_shapes *shapes, const neap_step *step)
 {
     uint64_t shape = 0;
     if (step->verb == NEAP_CREATE) {
-        uint64_t *proof = proof_of(&shape, j, step);
+        uint64_t *proof = proof_of(&shape, shapes, step);
         *proof = shape;
     }
 }
 
-static bool is_proven(const job *j, const neap_step *step)
+static bool is_proven(neap_shapes *shapes, const neap_step *step)
 {
     uint64_t shape = 0;
-    const uint64_t *proof = proof_of(&shape, j, step);
+    const uint64_t *proof = proof_of(&shape, shapes, step);
     return *proof == shape;
 }
 
-bool neap_preflight_invalid(const neap_reply *reply)
-{
-    return reply->status == 400 || reply->status == 413 || reply->status == 422 ||
-           (reply->status == 500 && strstr(reply->body, "failed to create typed patch object"));
-}
-
-static void check_next(job *j);
-
-static void checked(job *j, const neap_reply *reply, const void *about)
+static void checked(neap_work *w, const neap_reply *reply, const void *about)
 {
     const neap_step *step = about;
     neap_error err = NEAP_ERROR_INIT;
     /* Any other refusal, such as a namespace that an earlier step creates, is for the real write to meet. */
     if (neap_step_check(step, reply, &err) == NEAP_OK) {
-        neap_preflight_learn(j, step);
-    } else if (neap_preflight_invalid(reply) && !strstr(err.message, "metadata.uid")) {
-        j->repair_only = true;
-        neap_job_fail(j, "InvalidObject", err.message);
+        neap_shapes_learn(w->shapes, step);
+    } else if (neap_refusal_of(reply) == NEAP_REFUSAL_INVALID) {
+        w->repair_only = true;
+        neap_work_fail(w, "InvalidObject", err.message);
     }
-    check_next(j);
 }
 
-static void check_next(job *j)
+neap_stage neap_stage_preflight(neap_work *w, neap_preflight *preflight)
 {
-    while (j->cursor && !j->repair_only) {
-        const neap_step *step = j->cursor;
-        j->cursor = step->next;
-        if (!applies(step) || step->drift || (!j->revises && is_proven(j, step)))
+    while (preflight->cursor && !w->repair_only) {
+        const neap_step *step = preflight->cursor;
+        preflight->cursor = step->next;
+        if (!applies(step) || step->drift || (!preflight->revises && is_proven(w->shapes, step)))
             continue;
-        neap_request request = neap_step_request(j, step, true, &j->plan_arena);
-        neap_job_send(j, &request, checked, step);
-        return;
+        neap_calls_send(&w->calls, neap_step_request(w->of.policy, step, true, &w->plan_arena), checked,
+                        step);
+        return NEAP_STAGE_PREFLIGHT;
     }
-    j->resume(j);
+    return NEAP_STAGE_ANCHOR;
 }
 
-void neap_preflight(job *j, void (*then)(job *j))
+neap_preflight neap_preflight_begin(const neap_plan *plan)
 {
     const neap_step *first = NULL;
-    for (const neap_step *step = j->plan->steps; step; step = step->next) {
+    bool revises = false;
+    for (const neap_step *step = plan->steps; step; step = step->next) {
         if (step->held || step->repair || !applies(step))
             continue;
         first = first ? first : step;
-        j->revises |= step->verb == NEAP_UPDATE;
+        revises |= step->verb == NEAP_UPDATE;
     }
-    j->resume = then;
-    j->cursor = first ? first->next : NULL;
-    check_next(j);
+    return (neap_preflight){first ? first->next : NULL, revises};
 }

@@ -1,5 +1,8 @@
-/* From a step to the request that carries it out. */
-#include "job.h"
+#include "request.h"
+
+#include "kube/api/refusal.h"
+
+#include <neap/text.h>
 
 #include <string.h>
 
@@ -34,11 +37,10 @@ static bool removes(const neap_step *step)
            step->verb == NEAP_EVICT;
 }
 
-neap_request neap_step_request(const job *j, const neap_step *step, bool dry_run, neap_arena *arena)
+neap_request neap_step_request(const char *policy, const neap_step *step, bool dry_run, neap_arena *arena)
 {
     neap_request request = {.method = "PATCH", .content_type = NEAP_TYPE_JSON};
     const cJSON *body = step->body;
-    const char *policy = j->plan->policy->name;
     neap_buf path = NEAP_BUF_INIT;
     neap_kind_path(&path, step->kind, step->ns, removes(step) && dry_run ? NULL : step->name);
 
@@ -94,7 +96,7 @@ static void hide_values(char *message, const cJSON *node)
 
 int neap_step_check(const neap_step *step, const neap_reply *reply, neap_error *err)
 {
-    if (reply->status >= 200 && reply->status < 300)
+    if (neap_refusal_of(reply) == NEAP_REFUSAL_NONE)
         return NEAP_OK;
     neap_buf what = NEAP_BUF_INIT;
     neap_buf_printf(&what, "%s %s%s%s", step->kind->name, step->ns, *step->ns ? "/" : "", step->name);

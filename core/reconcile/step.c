@@ -1,22 +1,11 @@
-/* Running one step, and what follows from its outcome. */
-#include "job.h"
+#include "step.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include "evict.h"
+#include "kube/api/refusal.h"
+#include "request.h"
+#include "verify.h"
 
-void neap_step_log(const job *j, const neap_step *step, neap_log_level level, const char *message,
-                   const char *error)
-{
-    if (!neap_log_enabled(level))
-        return;
-    neap_arena arena = NEAP_ARENA_INIT;
-    bool elsewhere = *step->ns && !neap_same(step->ns, j->parent->ns);
-    neap_log(level, message, "policy", j->plan->policy->name, "parent",
-             neap_parent_describe(j->parent, &arena), "component", step->component, "kind", step->kind->name,
-             "namespace", elsewhere ? step->ns : NULL, "name", step->name, "reason", step->reason, "held",
-             step->held, "error", error, NULL);
-    neap_arena_release(&arena);
-}
+#include <neap/text.h>
 
 /* Routine writes leave no Event: each would be another write. */
 static const char *event_reason(const neap_step *step)
@@ -45,39 +34,30 @@ static const char *event_reason(const neap_step *step)
     return NULL;
 }
 
-static void announce(job *j, const neap_step *step, const neap_error *err, bool first)
+static void announce(neap_work *w, const neap_step *step, const neap_error *err, bool first)
 {
-    const neap_observer *observer = &j->controller->options.observer;
+    const neap_observer *observer = &w->of.executor->options->observer;
     if (observer->stepped)
-        observer->stepped(observer->arg, j->plan, step, err);
-    neap_log_level level = !err ? NEAP_LOG_INFO : step->key && !j->conflict ? NEAP_LOG_WARN : NEAP_LOG_DEBUG;
-    neap_step_log(j, step, level, neap_verb_name(step->verb), err ? err->message : NULL);
+        observer->stepped(observer->arg, w->plan, step, err);
+    bool noteworthy = step->key && w->age != NEAP_PLAN_CONFLICT;
+    neap_log_level level = !err ? NEAP_LOG_INFO : noteworthy ? NEAP_LOG_WARN : NEAP_LOG_DEBUG;
+    neap_work_log_step(w, step, level, neap_verb_name(step->verb), err ? err->message : NULL);
     const char *reason = event_reason(step);
-    if (!err && reason && first && !j->plan->deleting)
-        neap_event_send(
-            j->controller, j->plan, "Normal", reason,
-            neap_arena_printf(&j->plan_arena, "%s %s: %s", step->kind->name, step->name, step->reason));
+    if (!err && reason && first && !w->plan->deleting)
+        neap_events_send(
+            &w->of.executor->events, w->plan, "Normal", reason,
+            neap_arena_printf(&w->plan_arena, "%s %s: %s", step->kind->name, step->name, step->reason));
 }
 
-static void end_action(job *j, const neap_step *step, cJSON *result, const neap_error *err)
+static void end_action(neap_work *w, const neap_step *step, cJSON *result, const neap_error *err)
 {
-    neap_json_set(&j->plan_arena, result, "ok", neap_json_bool(&j->plan_arena, !err));
-    unsigned attempts = neap_action_record(j->parent, step, result);
-    j->changed = j->acted = true;
-    announce(j, step, err, attempts == 1 || step->disruptive);
+    neap_json_set(&w->plan_arena, result, "ok", neap_json_bool(&w->plan_arena, !err));
+    unsigned attempts = neap_actions_record(&w->of.carryover->actions, step, result, neap_work_now(w));
+    neap_work_age(w, NEAP_PLAN_ACTED);
+    announce(w, step, err, attempts == 1 || step->disruptive);
 }
 
-/* A definite answer settles our own attempt. Success also settles any earlier one, which now has no target.
- */
-static void settle_fence(const job *j, const neap_step *step, bool succeeded)
-{
-    if (step->disruptive)
-        j->parent->finished_step = succeeded ? neap_fence_counter(j->plan) : j->counter;
-    if (step->disruptive && succeeded)
-        j->parent->taken_step = j->parent->finished_step;
-}
-
-static void probe_answered(job *j, const cJSON *answer, const void *about)
+static void probe_answered(neap_work *w, const cJSON *answer, const void *about)
 {
     const neap_step *step = about;
     neap_error err = NEAP_ERROR_INIT;
@@ -90,117 +70,110 @@ static void probe_answered(job *j, const cJSON *answer, const void *about)
     else if (code != 0)
         neap_fail(&err, NEAP_ERROR, "it exited with code %lld", code);
     if (!error)
-        settle_fence(j, step, !err.code);
-    end_action(j, step, neap_json_copy(&j->plan_arena, answer), err.code ? &err : NULL);
-    j->resume(j);
+        neap_fence_settle(&w->of.carryover->fence, w->plan, step, !err.code);
+    end_action(w, step, neap_json_copy(&w->plan_arena, answer), err.code ? &err : NULL);
 }
 
-static tap *tap_of(const job *j, const neap_step *step)
+/* The source in which the step's effect will show, or NULL. */
+static const neap_source *source_of(const neap_view *view, const neap_step *step)
 {
     if (step->verb == NEAP_CREATE || step->verb == NEAP_ADOPT)
-        return neap_revision_tap(j->revision,
-                                 neap_view_source(&j->revision->view, step->kind, NEAP_SOURCE_OWNED));
-    return neap_revision_tap_for(j->revision, step->kind, step->ns, step->name);
+        return neap_view_source(view, step->kind, NEAP_SOURCE_OWNED);
+    for (const neap_source *source = view->sources; source < view->sources + view->count; source++)
+        if (source->kind == step->kind && source->store &&
+            neap_store_get(source->store, step->ns, step->name))
+            return source;
+    return NULL;
 }
 
-static void expect_change(const job *j, const neap_step *step)
+static void expect(const neap_work *w, const neap_step *step, const char *version, bool change)
 {
-    neap_expect_change(j->parent, tap_of(j, step), step->ns, step->name,
-                       neap_json_str(step->live, "/metadata/resourceVersion"));
+    const neap_source *source = source_of(w->view, step);
+    if (source)
+        neap_work_expect(w, (neap_expectation){source, step->ns, step->name, version, change});
 }
 
-static void expect_effect(job *j, const neap_step *step, const neap_reply *reply)
+static void expect_change(const neap_work *w, const neap_step *step)
+{
+    expect(w, step, neap_json_str(step->live, "/metadata/resourceVersion"), true);
+}
+
+static void expect_effect(const neap_work *w, const neap_step *step, const neap_reply *reply)
 {
     if (step->live && neap_step_destroys(step)) {
-        expect_change(j, step);
+        expect_change(w, step);
         return;
     }
     neap_arena arena = NEAP_ARENA_INIT;
-    const char *version = neap_json_str(neap_job_parse(reply, &arena), "/metadata/resourceVersion");
-    parent *p = j->parent;
-    neap_expect_version(p, tap_of(j, step), step->ns, step->name, version);
-    if (step->kind == p->service->source.kind && neap_same(step->ns, p->ns) && neap_same(step->name, p->name))
-        neap_expect_version(p, &p->service->tap, p->ns, p->name, version);
+    const char *version = neap_json_str(neap_reply_parse(reply, &arena), "/metadata/resourceVersion");
+    expect(w, step, version, false);
+    if (step->kind == w->of.kind && neap_same(step->ns, w->of.ns) && neap_same(step->name, w->of.name))
+        neap_work_expect(w, (neap_expectation){NULL, step->ns, step->name, version});
     neap_arena_release(&arena);
 }
 
-static void note_taken(job *j, const neap_step *step)
+static void refused(neap_work *w, const neap_step *step, const neap_reply *reply, const neap_error *err)
 {
-    neap_arena *arena = &j->plan_arena;
-    cJSON *taken = j->pass.taken ? neap_json_copy(arena, j->pass.taken) : neap_json_array(arena);
-    cJSON *target = neap_json_object(arena);
-    neap_json_set_str(arena, target, "kind", step->kind->id);
-    neap_json_set_str(arena, target, "namespace", step->ns);
-    neap_json_set_str(arena, target, "name", step->name);
-    NEAP_JSON_EACH (known, taken)
-        if (neap_json_equal(known, target))
-            return;
-    neap_json_push(taken, target);
-    free(j->parent->taken);
-    j->parent->taken = neap_strdup(neap_json_text(arena, taken, NEAP_JSON_COMPACT));
-}
-
-static void refused(job *j, const neap_step *step, const neap_reply *reply, const neap_error *err)
-{
-    bool stale = step->live && (reply->status == 409 || reply->status == 404);
+    neap_refusal refusal = neap_refusal_of(reply);
+    bool stale = step->live && (refusal == NEAP_REFUSAL_CONFLICT || refusal == NEAP_REFUSAL_NOT_FOUND);
     if (step->key && !stale) {
-        cJSON *result = neap_json_object(&j->plan_arena);
-        neap_json_set_str(&j->plan_arena, result, "error", err->message);
-        end_action(j, step, result, err);
+        cJSON *result = neap_json_object(&w->plan_arena);
+        neap_json_set_str(&w->plan_arena, result, "error", err->message);
+        end_action(w, step, result, err);
         return;
     }
-    j->refused = true;
+    w->of.carryover->refused |= !neap_step_destroys(step);
     if (stale) {
-        j->conflict = true;
-        expect_change(j, step);
+        neap_work_age(w, NEAP_PLAN_CONFLICT);
+        expect_change(w, step);
     } else {
         if (neap_step_destroys(step)) /* admission says 422 to a deletion too, and no object is invalid */
-            neap_job_fail(j, "WriteFailed", err->message);
-        neap_job_refused(j, reply, err);
-        j->failed_ns = step->ns;
+            neap_work_fail(w, "WriteFailed", err->message);
+        neap_work_refused(w, reply, err);
+        w->failed_ns = step->ns;
     }
-    if (step->verb == NEAP_CREATE && reply->status == 409)
-        note_taken(j, step);
-    announce(j, step, err, false);
+    if (step->verb == NEAP_CREATE && refusal == NEAP_REFUSAL_CONFLICT)
+        neap_carryover_add_taken(w->of.carryover, step);
+    announce(w, step, err, false);
 }
 
-static void replied(job *j, const neap_reply *reply, const void *about)
+static void succeeded(neap_work *w, const neap_step *step, const neap_reply *reply)
+{
+    expect_effect(w, step, reply);
+    neap_shapes_learn(w->shapes, step);
+    neap_work_age(w, NEAP_PLAN_WRITTEN);
+    w->of.carryover->wrote_ms = neap_work_now(w);
+    if (step->key)
+        end_action(w, step, neap_json_object(&w->plan_arena), NULL);
+    else
+        announce(w, step, NULL, true);
+}
+
+static void replied(neap_work *w, const neap_reply *reply, const void *about)
 {
     const neap_step *step = about;
     neap_error err = NEAP_ERROR_INIT;
-    if (reply->status > 0 && reply->status < 500)
-        settle_fence(j, step, reply->status < 300);
-    if (neap_step_check(step, reply, &err) < 0) {
-        refused(j, step, reply, &err);
-    } else {
-        expect_effect(j, step, reply);
-        neap_preflight_learn(j, step);
-        j->changed = true;
-        j->parent->wrote_ms = neap_loop_now(j->controller->loop);
-        if (step->key)
-            end_action(j, step, neap_json_object(&j->plan_arena), NULL);
-        else
-            announce(j, step, NULL, true);
-    }
-    /* It may have happened all the same, and the next pass must not plan from a cache that says otherwise. */
-    if ((reply->status == 0 || reply->status >= 500) && step->live && neap_step_destroys(step))
-        neap_verify(j, j->resume);
+    neap_refusal refusal = neap_refusal_of(reply);
+    if (refusal != NEAP_REFUSAL_UNKNOWN)
+        neap_fence_settle(&w->of.carryover->fence, w->plan, step, refusal == NEAP_REFUSAL_NONE);
+    if (neap_step_check(step, reply, &err) < 0)
+        refused(w, step, reply, &err);
     else
-        j->resume(j);
+        succeeded(w, step, reply);
+    /* It may have happened all the same, and the next pass must not plan from a cache that says otherwise. */
+    if (refusal == NEAP_REFUSAL_UNKNOWN && step->live && neap_step_destroys(step))
+        neap_verify(w, NULL);
 }
 
-void neap_step_run(job *j, const neap_step *step, void (*then)(job *j))
+void neap_step_run(neap_work *w, const neap_step *step)
 {
-    j->resume = then;
-    if (!neap_job_may_write(j)) {
-        j->conflict = true;
-        then(j);
-    } else if (step->verb == NEAP_HTTP || step->verb == NEAP_EXEC) {
-        neap_job_probe(j, step->body, probe_answered, step);
-    } else if (step->live && neap_step_destroys(step) && neap_kind_is(step->kind, "", "Pod")) {
-        neap_remove_pod(j, step, replied);
-    } else {
-        neap_request request = neap_step_request(j, step, false, &j->plan_arena);
-        neap_job_send(j, &request, replied, step);
-    }
+    if (!neap_executor_may_write(w->of.executor))
+        neap_work_age(w, NEAP_PLAN_CONFLICT);
+    else if (step->verb == NEAP_HTTP || step->verb == NEAP_EXEC)
+        neap_calls_probe(&w->calls, step->body, probe_answered, step);
+    else if (step->live && neap_step_destroys(step) && neap_kind_is(step->kind, "", "Pod"))
+        neap_remove_pod(w, step, replied);
+    else
+        neap_calls_send(&w->calls, neap_step_request(w->of.policy, step, false, &w->plan_arena), replied,
+                        step);
 }

@@ -1,10 +1,10 @@
-/*
- * Fresh reads before a destructive step. Only names and versions are asked for: where they differ from the
- * cache, the next pass waits until the cache has caught up.
- */
-#include "job.h"
+#include "verify.h"
 
+#include "kube/api/refusal.h"
+
+#include <neap/format.h>
 #include <neap/json_members.h>
+#include <neap/text.h>
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,15 +16,16 @@ enum {
 };
 
 typedef struct query {
-    tap *tap;
+    const neap_source *source;
     const char *ns, *name;
     const neap_selector *selector;
+    void (*failed)(neap_work *w);
     const char *path;
 } query;
 
 static neap_objects cached(const query *q, neap_arena *arena)
 {
-    const neap_store *store = q->tap->source->store;
+    const neap_store *store = q->source->store;
     if (!q->name)
         return neap_store_select(store, q->ns, q->selector, arena);
     neap_objects one = {NEAP_NEW(arena, const neap_object *, 1), 0};
@@ -39,7 +40,7 @@ static int by_address(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
-static void compare(job *j, const query *q, const cJSON *list, neap_arena *arena)
+static void compare(neap_work *w, const query *q, const cJSON *list, neap_arena *arena)
 {
     const cJSON *items = neap_json_get(list, "items");
     const neap_object **listed = NEAP_NEW(arena, const neap_object *, neap_json_count(items) + 1);
@@ -49,8 +50,9 @@ static void compare(job *j, const query *q, const cJSON *list, neap_arena *arena
                    *name = neap_json_str(item, "/metadata/name");
         if (!name)
             continue;
-        neap_expect_version(j->parent, q->tap, ns, name, neap_json_str(item, "/metadata/resourceVersion"));
-        listed[count++] = neap_store_get(q->tap->source->store, ns, name);
+        neap_work_expect(
+            w, (neap_expectation){q->source, ns, name, neap_json_str(item, "/metadata/resourceVersion")});
+        listed[count++] = neap_store_get(q->source->store, ns, name);
     }
     qsort((void *)listed, count, sizeof *listed, by_address);
 
@@ -62,31 +64,30 @@ static void compare(job *j, const query *q, const cJSON *list, neap_arena *arena
         bool newer = neap_version_at_least(version, as_of) && !neap_same(version, as_of);
         if (!newer &&
             !bsearch((const void *)&object, (const void *)listed, count, sizeof *listed, by_address))
-            neap_expect_change(j->parent, q->tap, neap_object_namespace(object), neap_object_name(object),
-                               version);
+            neap_work_expect(w, (neap_expectation){q->source, neap_object_namespace(object),
+                                                   neap_object_name(object), version, true});
     }
 }
 
-static void listed(job *j, const neap_reply *reply, const void *about)
+static void listed(neap_work *w, const neap_reply *reply, const void *about)
 {
     const query *q = about;
     neap_arena arena = NEAP_ARENA_INIT;
     neap_error err = NEAP_ERROR_INIT;
-    const char *plural = q->tap->source->kind->plural;
+    const char *plural = q->source->kind->plural;
     const cJSON *list =
-        neap_reply_check(reply, "list", plural, &err) == NEAP_OK ? neap_job_parse(reply, &arena) : NULL;
+        neap_reply_check(reply, "list", plural, &err) == NEAP_OK ? neap_reply_parse(reply, &arena) : NULL;
     if (neap_json_str(list, "/metadata/resourceVersion")) {
-        compare(j, q, list, &arena);
+        compare(w, q, list, &arena);
     } else {
         if (!err.code)
             neap_fail(&err, NEAP_ERROR, "cannot list %s: the reply is not a list", plural);
-        j->armed = 0;
-        j->transient = true;
-        neap_job_fail(j, "ReadFailed", err.message);
+        if (q->failed)
+            q->failed(w);
+        w->transient = true;
+        neap_work_fail(w, "ReadFailed", err.message);
     }
     neap_arena_release(&arena);
-    if (!j->errands)
-        j->resume(j);
 }
 
 static const char *selector_of_name(const char *name, neap_arena *arena)
@@ -110,7 +111,7 @@ static bool could_be_namespace(const char *ns)
 
 static const char *path_of(const query *q, neap_arena *arena)
 {
-    const neap_source *source = q->tap->source;
+    const neap_source *source = q->source;
     const char *wide = neap_selector_text(source->selector), *narrow = neap_selector_text(q->selector);
     neap_buf path = NEAP_BUF_INIT;
     neap_kind_path(&path, source->kind, q->ns, NULL);
@@ -123,44 +124,39 @@ static const char *path_of(const query *q, neap_arena *arena)
     return neap_buf_finish(&path, arena);
 }
 
-static void ask(job *j, neap_members *asked, query wanted)
+static void ask(neap_work *w, neap_members *asked, query wanted)
 {
-    if (!wanted.tap || !neap_feed_synced(wanted.tap->feed))
+    const neap_source *source = wanted.source;
+    if (!w->of.host->follows(w->of.arg, source))
         return;
-    const neap_source *source = wanted.tap->source;
     if (source->ns && wanted.ns && *wanted.ns && !neap_same(source->ns, wanted.ns))
         return;
     wanted.ns = !source->kind->namespaced ? NULL : source->ns ? source->ns : wanted.ns;
     if (!could_be_namespace(wanted.ns))
         return;
-    neap_arena *arena = &j->plan_arena;
+    neap_arena *arena = &w->plan_arena;
     wanted.path = path_of(&wanted, arena);
-    const char *key = neap_arena_printf(arena, "%p%s", (void *)wanted.tap, wanted.path);
+    const char *key = neap_arena_printf(arena, "%p%s", (const void *)source, wanted.path);
     if (neap_members_find(asked, key))
         return;
     neap_members_note(asked, neap_json_add(arena, (cJSON *)asked->object, key, neap_json_null(arena)));
     query *q = NEAP_NEW(arena, query, 1);
     *q = wanted;
-    neap_job_send(j, &(neap_request){.method = "GET", .path = q->path, .accept = METADATA_ONLY}, listed, q);
+    neap_calls_send(&w->calls, (neap_request){.method = "GET", .path = q->path, .accept = METADATA_ONLY},
+                    listed, q);
 }
 
-void neap_verify(job *j, void (*then)(job *j))
+void neap_verify(neap_work *w, void (*failed)(neap_work *w))
 {
-    const neap_view *view = &j->revision->view;
+    const neap_view *view = w->view;
     const neap_selector *ours = NULL;
-    neap_selector_parse(&ours, neap_arena_printf(&j->plan_arena, NEAP_LABEL_PARENT "=%s", j->parent->id),
-                        &j->plan_arena, NULL);
-    neap_members asked = {.object = neap_json_object(&j->plan_arena)};
+    neap_selector_parse(&ours, neap_arena_printf(&w->plan_arena, NEAP_LABEL_PARENT "=%s", w->plan->parent_id),
+                        &w->plan_arena, NULL);
+    neap_members asked = {.object = neap_json_object(&w->plan_arena)};
     for (size_t i = 0; i < view->count; i++)
         if (view->sources[i].role != NEAP_SOURCE_READ)
-            ask(j, &asked,
-                (query){neap_revision_tap(j->revision, &view->sources[i]),
-                        j->plan->spread ? NULL : j->parent->ns, NULL, ours});
-    for (const neap_read *read = j->plan->reads; read; read = read->next)
-        ask(j, &asked,
-            (query){neap_revision_tap(j->revision, read->source), read->ns, read->name, read->selector});
+            ask(w, &asked, (query){&view->sources[i], w->plan->spread ? NULL : w->of.ns, NULL, ours, failed});
+    for (const neap_read *read = w->plan->reads; read; read = read->next)
+        ask(w, &asked, (query){read->source, read->ns, read->name, read->selector, failed});
     neap_members_free(&asked);
-    j->resume = then;
-    if (!j->errands)
-        then(j);
 }

@@ -58,7 +58,7 @@ static void fail_waiting(neap_client *client)
         client->doomed->type->fail(client->doomed, client->credentials.error.message);
 }
 
-void neap_calls_pump(void *arg)
+void neap_client_pump(void *arg)
 {
     neap_client *client = arg;
     if (!next_to_start(client))
@@ -69,7 +69,7 @@ void neap_calls_pump(void *arg)
         for (int turn = 0; turn < 2 * MAX_RUNNING && next_to_start(client); turn++)
             start_call(client, next_to_start(client));
         if (next_to_start(client))
-            neap_timer_start(client->transport.loop, &client->pump, 0, neap_calls_pump, client);
+            neap_timer_start(client->transport.loop, &client->pump, 0, neap_client_pump, client);
         break;
     case NEAP_CREDENTIALS_FAILED:
         fail_waiting(client);
@@ -83,7 +83,7 @@ static void wake(neap_client *client)
 {
     set_slack(client);
     if (next_to_start(client) && !neap_timer_running(&client->pump))
-        neap_timer_start(client->transport.loop, &client->pump, 0, neap_calls_pump, client);
+        neap_timer_start(client->transport.loop, &client->pump, 0, neap_client_pump, client);
 }
 
 void *neap_call_new(neap_client *client, const neap_call_type *type, size_t size)
@@ -180,7 +180,7 @@ void neap_call_report(neap_call *call, const char *method, int status)
         client->options.finished(client->options.arg, method, status);
 }
 
-void neap_calls_free_all(neap_client *client)
+void neap_client_free_calls(neap_client *client)
 {
     while (client->others || client->ready || client->queued) {
         neap_call *waiting = client->ready ? client->ready : client->queued;

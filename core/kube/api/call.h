@@ -63,8 +63,8 @@ void neap_call_report(neap_call *call, const char *method, int status);
 void neap_call_rest(neap_call *call);
 void neap_call_free(neap_call *call);
 /** Starts the waiting calls that may start. Its argument is the client. */
-void neap_calls_pump(void *arg);
-void neap_calls_free_all(neap_client *client);
+void neap_client_pump(void *arg);
+void neap_client_free_calls(neap_client *client);
 
 neap_call *neap_client_send(neap_transport *transport, const neap_request *request);
 

@@ -1,0 +1,18 @@
+/* What the catalog needs of a controller, beyond <neap/controller.h>. */
+#ifndef NEAP_CONTROLLER_CONTROLLER_H
+#define NEAP_CONTROLLER_CONTROLLER_H
+
+#include "served.h"
+
+struct neap_controller {
+    neap_controller_options options;
+    neap_cache *cache;
+    neap_scheduler scheduler;
+    neap_executor executor;
+    neap_served *served;
+};
+
+/** NULL if no policy of that name is served. */
+neap_served *neap_controller_find(const neap_controller *controller, const char *name);
+
+#endif

@@ -1,0 +1,57 @@
+/* What the stages of one job share: the plan, and how carrying it out has gone so far. */
+#ifndef NEAP_RECONCILE_WORK_H
+#define NEAP_RECONCILE_WORK_H
+
+#include "calls.h"
+#include "job.h"
+
+#include <neap/log.h>
+#include <neap/record.h>
+
+/** How far the cluster has moved on from the plan. It only rises. */
+typedef enum {
+    NEAP_PLAN_CURRENT,
+    NEAP_PLAN_WRITTEN,  /* a step has run: the other writes may follow, and no disruption */
+    NEAP_PLAN_ACTED,    /* an action has run, for who knows how long: nothing follows */
+    NEAP_PLAN_CONFLICT, /* it was out of date from the start */
+} neap_plan_age;
+
+struct neap_work {
+    neap_job_options of;
+    neap_calls calls;
+    neap_arena arena;      /* what lasts from round to round */
+    neap_arena plan_arena; /* what lasts as long as the plan */
+
+    const neap_view *view;
+    neap_shapes *shapes;
+    const neap_plan *plan;
+    const cJSON *parent; /* after our latest write to it */
+    unsigned parent_writes;
+    bool parent_refused; /* the latest of them has failed */
+
+    neap_plan_age age;
+    neap_failure failure;  /* the first */
+    bool transient;        /* a failure may pass by itself */
+    bool repair_only;      /* a failure stops every step but repairs */
+    const char *failed_ns; /* or else those in this namespace */
+    neap_job_result result;
+};
+
+int64_t neap_work_now(const neap_work *w);
+void neap_work_age(neap_work *w, neap_plan_age age);
+void neap_work_fail(neap_work *w, const char *reason, const char *message);
+/** Sorts a refused write into a conflict, a transient failure or a lasting one. */
+void neap_work_refused(neap_work *w, const neap_reply *reply, const neap_error *err);
+/** Whether a conflict or a transient failure has ended the job's steps. */
+bool neap_work_is_stopped(const neap_work *w);
+void neap_work_retry_in(neap_work *w, int64_t delay_ms);
+/** How long until an action may run again; 0 if it may now. Otherwise a job is due then. */
+int64_t neap_work_action_delay(neap_work *w, const neap_step *step);
+void neap_work_expect(const neap_work *w, neap_expectation expectation);
+
+/** "namespace/name" of the parent. */
+const char *neap_work_describe(const neap_work *w, neap_arena *arena);
+void neap_work_log_step(const neap_work *w, const neap_step *step, neap_log_level level, const char *message,
+                        const char *error);
+
+#endif
