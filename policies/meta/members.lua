@@ -2,6 +2,27 @@
 
 ---@alias neap.Phase "joining"|"active"|"leaving"|"left"
 
+---@alias neap.MemberCondition
+---| "serving" # The system says that it works, even if its Pod is unready.
+---| "starting" # Its Pod has not served yet.
+---| "failing" # It is known not to serve.
+---| "silent" # Its main container is ready, but the system gave no answer.
+---| "stranded" # Its node is dead.
+---| "terminating"
+---| "gone" # It has no Pod.
+
+---@alias neap.Disk
+---| "sound"
+---| "unbound" # A claim waits for its first volume.
+---| "foreign" # A claim of its name is not this parent's.
+---| "doomed" # Its data lasts only as long as its Pod.
+---| "lost"
+
+---A change to a Pod that restarts nobody. Once released it must not change: give another change another name.
+---@class neap.Improvement
+---@field name string
+---@field apply fun(pod: neap.Object) Changes the finished Pod in place.
+
 ---A member's place in a set whose `size` is a list. It is stored with the member, so keep it small.
 ---@class neap.Entry
 ---@field id integer
@@ -28,6 +49,8 @@
 ---@field claims? neap.ClaimTemplate[]
 ---@field objects? neap.Object[] They change with the Pod: those of an outdated member wait for its turn.
 ---@field early? neap.Object[] They change at once, such as a Service whose port the Pod depends on.
+---@field improvements? neap.Improvement[] New Pods get them; running ones at their next restart.
+---@field off_claim? string A folder of data that the running Pod keeps outside its claims.
 
 ---@class neap.Observation
 ---@field healthy? boolean Nil means unknown.
@@ -41,20 +64,30 @@
 ---@field id integer
 ---@field phase neap.Phase
 ---@field revision? string Of its last Pod.
----@field stored? string The name of the ControllerRevision that it last ran.
+---@field stored? string The ControllerRevision that it last ran, if several have its revision.
 ---@field claims? string[] The claims that have held its data.
----@field turn? string The uid of a Pod that was stopped on purpose, so the next may have a new revision.
+---@field stop? string The uid of a Pod that neap means to stop.
+---@field turn? string The uid of a Pod that neap has stopped, so the next may have a new revision.
 ---@field untried? boolean It has never served at this revision.
 ---@field starting? boolean Its present Pod has not served yet.
----@field down? integer When it was first found both outdated and not serving.
+---@field down? integer When it was first found both due to go and not serving.
 ---@field since? integer When it began to leave.
 ---@field from? neap.Phase The phase that it had until then.
+---@field node? string The draining or dead node that it is on, or has left.
+---@field retired? boolean
+---@field abandoned? boolean It has left, and its Pod is still on a dead node.
+---@field unseated? string The uid of the Pod that was restarted to make it give up the primary's role.
 
 ---@class neap.Member
 ---@field id integer
 ---@field name string
 ---@field entry? neap.Entry
 ---@field phase neap.Phase
+---@field condition neap.MemberCondition
+---@field disk? neap.Disk The worst state among its claims. Not known yet in `size`, `observe` and `member`.
+---@field node? string
+---@field draining? boolean Its node is cordoned, or an autoscaler is removing it.
+---@field retired? boolean It was stranded, and leaves for a successor with another id.
 ---@field pod? neap.Object The live Pod.
 ---@field claims table<string, neap.Object> The live claims, by their template's name.
 ---@field running? boolean Its Pod is running and not terminating, so it can be probed.
@@ -73,13 +106,19 @@
 ---@field surplus? boolean The list that `size` gave does not have it.
 ---@field lost? string The name of a claim of its that is gone, or being deleted.
 ---@field record neap.MemberRecord The library's own, as are the fields below.
----@field stopping? boolean This pass evicts its Pod.
+---@field stopping? boolean This pass stops its Pod.
+---@field disk_problem? string
+---@field stranded_since? integer
+---@field displaced? { node: string, since: integer } It has left a draining node, and no other takes it.
+---@field kept? neap.Revision What it runs, if that differs from `desired` only by improvements.
+---@field lacks? string[] The improvements that would change its Pod.
 ---@field blueprint neap.Blueprint
 ---@field desired? neap.Revision
 ---@field revisions neap.Object[]
 
 ---@class neap.Revision
----@field hash string
+---@field hash string Of the Pod without improvements.
+---@field level? string Which improvements the Pod has.
 ---@field pod neap.Object
 ---@field objects neap.Object[]
 
@@ -103,6 +142,14 @@
 ---@field needed? neap.MemberHook Whether a member that is leaving and has no Pod must run again.
 ---@field forget? neap.MemberHook
 ---@field can_adopt? fun(ctx: neap.Context, pod: neap.Object, set: neap.Set): boolean?, string?
+---@field can_spare? fun(ctx: neap.Context, set: neap.Set): boolean?, string? Whether any one member could go now.
+---@field available? fun(ctx: neap.Context, set: neap.Set): boolean?, string?, string? If not: a reason, a message.
+---@field heal? fun(ctx: neap.Context, set: neap.Set) Runs in every pass after `observe`, also while held.
+---@field before_start? neap.MemberHook Whether a new member may get its first Pod.
+---@field guard? "open"|"closed"|fun(ctx: neap.Context): string? Makes the budget follow the gates.
+---@field successors? boolean|fun(ctx: neap.Context, m: neap.Member): boolean A new id may replace a stranded one.
+---@field replace_after? number|fun(ctx: neap.Context): number? Seconds until a stranded member gets a successor.
+---@field followed? table The gates as `disruption.follow` found them.
 ---@field name? string|fun(ctx: neap.Context): string The set's name; the parent's by default.
 ---@field interval? number|fun(ctx: neap.Context): number Seconds between observations at rest.
 ---@field patience? number|fun(ctx: neap.Context): number Seconds that a start, an election or a leave may take.

@@ -94,3 +94,30 @@ subjects:
 - kind: ServiceAccount
   name: neap
   namespace: neap-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: neap:statefulset:watched-namespace
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - nodes
+  verbs:
+  - get
+  - list
+  - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: neap:statefulset:watched-namespace
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: neap:statefulset:watched-namespace
+subjects:
+- kind: ServiceAccount
+  name: neap
+  namespace: neap-system

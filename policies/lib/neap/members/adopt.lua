@@ -8,19 +8,49 @@ local size = require("neap.members.size")
 
 local adopt = {}
 
+-- How many names beyond the size are asked for at once.
+local LOOK_AHEAD = 8
+
 ---@param set neap.Set
----@param name string
----@return neap.Object? pod
+---@param places { name: string }[]
+---@param found table<string, neap.Object> Gets the Pods that exist, by name.
 ---@return string? obstacle
-local function look(set, name)
-  local pod, err = set.ctx:fetch(format.POD, name)
-  local owner = pod and live.controller(pod)
-  if err then
-    return nil, ("cannot tell whether the Pod %s exists: %s"):format(name, err)
-  elseif owner and owner.uid ~= set.ctx.parent.metadata.uid then
-    return nil, ("the Pod %s belongs to %s %s"):format(name, owner.kind, owner.name)
+local function look(set, places, found)
+  local requests = {}
+  for _, place in ipairs(places) do
+    requests[place.name] = { fetch = { kind = format.POD, name = place.name } }
   end
-  return pod
+  for name, result in pairs(set.ctx:probe(requests)) do
+    local owner = result.object and live.controller(result.object)
+    if result.error then
+      return ("cannot tell whether the Pod %s exists: %s"):format(name, result.error)
+    elseif owner and owner.uid ~= set.ctx.parent.metadata.uid then
+      return ("the Pod %s belongs to %s %s"):format(name, owner.kind, owner.name)
+    end
+    found[name] = result.object
+  end
+  return nil
+end
+
+---Adds the places beyond the size, for as long as they have Pods.
+---@param set neap.Set
+---@param places neap.Vacancy[]
+---@param found table<string, neap.Object>
+---@return string? obstacle
+local function look_further(set, places, found)
+  while true do
+    local more, last = {}, places[#places].id
+    for index = 1, LOOK_AHEAD do
+      more[index] = { id = last + index, name = size.name(set, last + index) }
+    end
+    local obstacle = look(set, more, found)
+    for _, place in ipairs(more) do
+      if obstacle or not found[place.name] then
+        return obstacle
+      end
+      table.insert(places, place)
+    end
+  end
 end
 
 ---All Pods are taken or none, also those beyond the size, which then leave in the ordinary way.
@@ -28,26 +58,26 @@ end
 ---@return string? obstacle
 local function move_in(set)
   local places, found = size.vacancies(set), {}
-  for index, place in ipairs(places) do
-    local pod, obstacle = look(set, place.name)
-    if obstacle then
-      return obstacle
-    elseif pod and set.hooks.can_adopt then
-      local fit, reason = set.hooks.can_adopt(set.ctx, pod, set)
+  local obstacle = look(set, places, found)
+    or next(found) and not set.entries and look_further(set, places, found)
+  if obstacle then
+    return obstacle
+  end
+  for _, place in ipairs(set.hooks.can_adopt and places or {}) do
+    if found[place.name] then
+      local fit, reason = set.hooks.can_adopt(set.ctx, found[place.name], set)
       if not fit then
         return ("cannot adopt the Pod %s: %s"):format(place.name, reason or "the policy does not allow it")
       end
     end
-    found[index] = pod
-    if index == #places and next(found) and not set.entries and (pod or index == set.size) then
-      table.insert(places, { id = place.id + 1, name = size.name(set, place.id + 1) })
-    end
   end
-  for index, pod in pairs(found) do
-    local m = Set.member(places[index].name, { id = places[index].id, phase = "active" })
-    m.entry = places[index].entry
-    census.attach(m, pod, format.ADOPTED)
-    set:add(m)
+  for _, place in ipairs(places) do
+    if found[place.name] then
+      local m = Set.member(place.name, { id = place.id, phase = "active" })
+      m.entry = place.entry
+      census.attach(set, m, found[place.name], format.ADOPTED)
+      set:add(m)
+    end
   end
   return nil
 end
@@ -61,16 +91,15 @@ function adopt.pods(set)
     return not set.ctx.held and move_in(set) or nil
   end
   -- Until an adoption has been written, the Pod is not among the children.
-  for _, m in ipairs(set.members) do
-    if not m.pod and m.revision == format.ADOPTED then
-      local pod, obstacle = look(set, m.name)
-      if obstacle then
-        return obstacle
-      end
-      census.attach(m, pod, format.ADOPTED)
-    end
+  local missing, found =
+    set:where(function(m)
+      return not m.pod and m.revision == format.ADOPTED
+    end), {}
+  local obstacle = look(set, missing, found)
+  for _, m in ipairs(obstacle and {} or missing) do
+    census.attach(set, m, found[m.name], format.ADOPTED)
   end
-  return nil
+  return obstacle
 end
 
 return adopt

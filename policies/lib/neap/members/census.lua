@@ -68,6 +68,7 @@ local function record_on(name, objects)
       record.phase = phase
     end
     record.revision = live.annotation(object, format.REVISION) or record.revision
+    record.retired = live.annotation(object, format.RETIRED) and true or record.retired
     local claims = {}
     for claim in (live.annotation(object, format.CLAIMS) or ""):gmatch("[^,]+") do
       table.insert(claims, claim)
@@ -78,68 +79,78 @@ local function record_on(name, objects)
   return record
 end
 
+---A member is due its next revision only once neap itself has stopped its Pod. If a drain or a crash came
+---first, nothing has shown that the next Pod can exist.
+---@param ctx neap.Context
+---@param record neap.MemberRecord
+---@param pod neap.Object?
+local function settle_stop(ctx, record, pod)
+  local uid = pod and pod.metadata.uid
+  if record.stop and (uid ~= record.stop or live.terminating(pod)) then
+    record.turn = ctx:removed(record.stop) and record.stop or record.turn
+    record.stop = nil
+  end
+  if pod and record.turn ~= uid then
+    record.turn = nil
+  end
+end
+
 ---Brings a member's record up to date with its Pod.
+---@param set neap.Set
 ---@param m neap.Member
 ---@param pod neap.Object?
 ---@param revision string?
-function census.attach(m, pod, revision)
+function census.attach(set, m, pod, revision)
   local record = m.record
   m.pod = pod
   m.running = live.present(pod) and live.phase(pod) == "Running"
+  settle_stop(set.ctx, record, pod)
   if not pod then
     record.starting, record.down = true, nil
     return
   end
-  m.restart = live.annotation(pod, format.RESTART) ~= nil
+  m.restart = neap.asked(pod, format.RESTART)
   if revision ~= record.revision and (record.revision or m.phase == "joining") then
     record.untried = true
   end
   m.starting = record.starting or record.untried
   m.revision, record.revision = revision, revision
-  if record.turn ~= pod.metadata.uid then
-    record.turn = nil
-  end
 end
 
----@param set neap.Set
-local function recall_primary(set)
-  if set.memory.term then
-    return
+---@param name string
+---@param record neap.MemberRecord
+---@param traces neap.Traces
+---@return neap.Member
+local function member_of(name, record, traces)
+  local m = Set.member(name, record)
+  m.claims, m.revisions = traces.claims, traces.revisions
+  m.entry = entry_on(traces.all) or entry_on(traces.revisions)
+  for _, claim in pairs(m.claims) do
+    m.replace = m.replace or neap.asked(claim, format.REPLACE)
   end
-  for _, m in ipairs(set.members) do
-    for _, claim in pairs(m.claims) do
-      local term = math.tointeger(tonumber(live.annotation(claim, format.TERM) or "")) or 1
-      local role = live.annotation(claim, format.ROLE)
-      if role == "primary" and term > (set.memory.term or 0) then
-        set.memory.primary, set.memory.term = m.name, term
-      elseif role then
-        set.memory.term = set.memory.term or 0 -- there has been a primary, even if its claim is gone
-      end
-    end
-  end
+  m.replace = m.replace and not m.retired
+  return m
 end
 
 ---@param set neap.Set
 function census.take(set)
+  local records = set.memory.members
   for name, traces in pairs(gather(set)) do
-    local remembered = set.memory.members[name]
-    local record = remembered or record_on(name, traces.all)
-    if record then
-      local m = Set.member(name, record)
-      m.claims, m.revisions = traces.claims, traces.revisions
-      m.entry = entry_on(traces.all) or entry_on(traces.revisions)
-      for _, claim in pairs(m.claims) do
-        m.replace = m.replace or live.annotation(claim, format.REPLACE) ~= nil
-      end
-      if m.phase == "left" and not remembered and not traces.pod then
-        set.remains[name] = m
-      else
-        census.attach(m, traces.pod, live.annotation(traces.pod, format.REVISION) or format.ADOPTED)
-        set:add(m)
-      end
+    if records[name] and records[name].abandoned and not traces.pod then
+      records[name] = nil
+    end
+    local record = records[name] or record_on(name, traces.all)
+    local m = record and member_of(name, record, traces)
+    if m and (record.abandoned or m.phase == "left" and not records[name] and not traces.pod) then
+      set.remains[name], m.pod = m, traces.pod
+    elseif m then
+      census.attach(set, m, traces.pod, live.annotation(traces.pod, format.REVISION) or format.ADOPTED)
+      set:add(m)
+    end
+    if m and (m.retired or record.abandoned and not m.replace) then
+      set.reserved[m.id] = true
     end
   end
-  recall_primary(set)
 end
 
 ---The members of a set that someone else controls.
@@ -150,7 +161,7 @@ function census.borrow(set, pods)
   set.memory.members, set.size = {}, #pods
   for index, entry in ipairs(pods) do
     local m = Set.member(entry.name, records[entry.name] or { id = entry.id or index - 1, phase = "active" })
-    census.attach(m, entry.pod, entry.revision)
+    census.attach(set, m, entry.pod, entry.revision)
     m.current = entry.current
     set:add(m)
   end

@@ -1,5 +1,6 @@
 -- The objects of a set. Returning a Pod that is absent is what starts it, so this is also where repair happens.
 local neap = require("neap")
+local budget = require("neap.members.budget")
 local claims = require("neap.members.claims")
 local format = require("neap.members.format")
 local live = require("neap.members.live")
@@ -7,7 +8,24 @@ local revision = require("neap.members.revision")
 
 local children = {}
 
----Whether a member that has no Pod gets one in this pass.
+-- Without it, the Cluster Autoscaler keeps the node of a Pod whose controller it does not know.
+local SAFE_TO_EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict"
+
+---Why the first Pod of a new member must wait, if so.
+---@param set neap.Set
+---@param m neap.Member
+---@return string?
+local function first_start_obstacle(set, m)
+  if set.foreign_budget then
+    return ("the PodDisruptionBudget %s is not this parent's"):format(set.name)
+  elseif set.ctx.held then
+    return nil
+  end
+  local ready, reason = set:ask("before_start", m)
+  return not ready and (reason or "the policy does not allow it yet") or nil
+end
+
+---Whether a member that has no Pod is to get one in this pass.
 ---@param set neap.Set
 ---@param m neap.Member
 ---@return boolean
@@ -17,27 +35,34 @@ local function may_start(set, m)
   elseif m.phase == "leaving" then
     return set.hooks.needed ~= nil and (set:ask("needed", m))
   end
-  local first = set.last_primary
-  if first and first ~= m and not set.primary and set:setting("ordered") then
+  local first, ordered = set.last_primary, set:setting("ordered")
+  if ordered and first and first ~= m and not set.primary then
     m.problem = ("starts after the last primary, %s, which %s"):format(
       first.name,
-      first.problem or "is not primary"
+      first.disk_problem or first.problem or "is not primary"
     )
     return false
   end
-  return true
+  local why = ordered and set.unclear
+    or not m.revision and m.phase == "joining" and first_start_obstacle(set, m)
+  m.problem = why and "cannot start: " .. why or m.problem
+  return not why
 end
 
----Whether the member is, or is about to be, at its desired revision rather than its stored one.
+---What the policy now says that the member is, or is about to be. Nil if it stays at its stored revision.
 ---@param set neap.Set
 ---@param m neap.Member
 ---@param stored neap.Revision?
----@return boolean
-local function at_desired(set, m, stored)
+---@return neap.Revision?
+local function described(set, m, stored)
   if not m.desired or stored and set.ctx.held then
-    return false
+    return nil
+  elseif not m.pod and m.record.turn then
+    return m.desired
+  elseif m.current then
+    return m.kept or m.desired
   end
-  return m.current or not m.pod and (not stored or m.record.turn ~= nil or m.record.untried == true)
+  return not m.pod and (not stored or m.record.untried) and m.desired or nil
 end
 
 ---What a Pod is returned as, and whether its labels and annotations must be left as they are.
@@ -47,7 +72,8 @@ end
 ---@return neap.Object
 ---@return boolean frozen
 local function pod_base(set, m, source)
-  if m.stopping and m.desired and m.revision ~= format.ADOPTED then
+  local repair = set.removal and set.removal.repair
+  if m.stopping and not repair and m.desired and m.revision ~= format.ADOPTED then
     return m.desired.pod, true -- the core tries this successor on the server before it evicts
   elseif source then
     return source.pod, false
@@ -66,10 +92,13 @@ end
 ---@return neap.Object
 local function pod(set, m, source, repair)
   local base, frozen = pod_base(set, m, source)
+  local movable = set.guard and (next(m.claims) or (m.blueprint.claims or {})[1]) and "true"
   return neap.merge(base, {
     metadata = {
       annotations = {
         [format.REVISION] = source and source.hash or m.revision,
+        [format.IMPROVEMENTS] = source and source.level,
+        [SAFE_TO_EVICT] = live.annotation(base, SAFE_TO_EVICT) or movable or nil,
         [format.ENTRY] = m.entry and neap.json.encode(m.entry),
         [format.PHASE] = next(m.claims) == nil and not (m.blueprint.claims or {})[1] and m.phase or nil,
       },
@@ -128,50 +157,37 @@ local function add_member(list, set, m)
   if set.ctx.held or not (m.desired and m.current) then
     stored, keeper = revision.load(set, m)
   end
-  local desired = at_desired(set, m, stored)
-  local source = desired and m.desired or stored
-  local runs = m.pod ~= nil or may_start(set, m) and source ~= nil
-  append(list, claims.objects(set, m, desired and runs))
+  local desired = described(set, m, stored)
+  local source = desired or stored
+  local runs = m.pod ~= nil or source ~= nil and may_start(set, m)
+  append(list, claims.objects(set, m, desired ~= nil and runs))
   if m.phase == "left" and not m.pod then
     return
   end
   append(list, m.blueprint.early)
-  append(list, desired and m.desired.objects or objects_before_turn(set, m, stored))
-  if desired then
-    keeper = revision.store(set, m)
-    m.record.stored = m.current and keeper.metadata.name or m.record.stored
-  end
-  append(list, { keeper })
-  if runs and not dismissed(set, m) then
+  append(list, desired and desired.objects or objects_before_turn(set, m, stored))
+  append(list, { desired and revision.store(set, m, desired) or keeper })
+  if runs and not dismissed(set, m) and (m.pod or m.disk ~= "foreign") then
     table.insert(list, pod(set, m, source, not desired))
   end
 end
 
----Allows one member down. Pods without a scalable owner permit only an integer `minAvailable`.
+---A member's Pod and objects, as they were stored.
 ---@param set neap.Set
----@return neap.Object
-local function budget(set)
-  local counted = set:where(function(m)
-    return m.phase == "active" or m.phase ~= "joining" and m.record.from ~= "joining" and live.present(m.pod)
-  end)
-  return {
-    apiVersion = "policy/v1",
-    kind = "PodDisruptionBudget",
-    metadata = { name = set.name },
-    spec = {
-      minAvailable = set.memory.asleep and 0 or math.max(#counted - 1, 0),
-      selector = { matchLabels = set:labels() },
-      unhealthyPodEvictionPolicy = "AlwaysAllow",
-    },
-    neap = { repair = #counted > 0, ready = true },
-  }
+---@param m neap.Member
+---@return neap.Object[]
+function children.restore(set, m)
+  local stored = revision.load(set, m)
+  local list = objects_before_turn(set, m, stored)
+  append(list, { stored and pod(set, m, stored, true) })
+  return list
 end
 
----In the order of writing: the last primary comes before the other members.
+---In the order of writing: the budget closes before a Pod comes back, and the last primary comes first.
 ---@param set neap.Set
 ---@return neap.Object[]
 function children.list(set)
-  local list = { budget(set) }
+  local list = { budget.object(set) }
   append(list, set.hooks.shared and set.hooks.shared(set.ctx, set))
   if set.last_primary then
     add_member(list, set, set.last_primary)
@@ -188,7 +204,7 @@ end
 ---@param set neap.Set
 function children.clear_ended(set)
   for _, m in ipairs(set:in_phase("joining", "active")) do
-    if live.present(m.pod) and live.ended(m.pod) and set.size > 0 then
+    if live.present(m.pod) and live.ended(m.pod) and not set.memory.asleep and set.size > 0 then
       set.ctx:act({
         key = "clear/" .. m.pod.metadata.uid,
         reason = "it has ended",

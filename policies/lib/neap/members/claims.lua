@@ -1,89 +1,51 @@
--- A member's claims: they carry its record, only grow, and are never silently replaced.
+-- Writes a member's claims: they carry its record, only grow, and are never silently replaced.
 local neap = require("neap")
+local disks = require("neap.members.disks")
 local format = require("neap.members.format")
 local live = require("neap.members.live")
+local volume = require("neap.members.volume")
 
 local claims = {}
 
----@param claim table A claim or its template.
+---The size that the policy last asked for and got.
+---@param claim neap.Object?
+---@param template neap.ClaimTemplate?
 ---@return string?
-local function request(claim)
-  return ((claim.spec.resources or {}).requests or {}).storage
-end
-
----@param a string?
----@param b string?
----@return boolean
-local function smaller(a, b)
-  local left, right = a and neap.quantity(a), b and neap.quantity(b)
-  return left ~= nil and right ~= nil and left < right
-end
-
----@param list string[]?
----@param wanted string
----@return boolean
-local function has(list, wanted)
-  for _, item in ipairs(list or {}) do
-    if item == wanted then
-      return true
-    end
+local function granted_size(claim, template)
+  local size = template and volume.request(template)
+  if
+    not template
+    or claim and (volume.smaller(volume.request(claim), size) or volume.can_ask_less(claim, size))
+  then
+    return live.annotation(claim, format.SIZE)
   end
-  return false
+  return size and tostring(size)
 end
 
+---The class that the policy named for a claim that is not bound yet. The claim's own may be the cluster's default.
+---@param claim neap.Object?
+---@param template neap.ClaimTemplate?
+---@return string?
+local function asked_class(claim, template)
+  if claim then
+    return volume.never_bound(claim) and live.annotation(claim, format.CLASS) or nil
+  end
+  return template and template.spec.storageClassName
+end
+
+---While the last primary is unclear the claims are the evidence, and stay as they are.
 ---@param set neap.Set
----@param name string
----@return boolean
-local function may_create_again(set, name)
-  for entry in (live.annotation(set.ctx.parent, format.CREATE_AGAIN) or ""):gmatch("[^, ]+") do
-    if entry == "PersistentVolumeClaim/" .. name then
-      return true
-    end
+---@param claim neap.Object?
+---@param primary boolean
+---@return string? role
+---@return string? term
+local function role_of(set, claim, primary)
+  if set.unclear then
+    return live.annotation(claim, format.ROLE), live.annotation(claim, format.TERM)
+  elseif primary then
+    return "primary", tostring(set.memory.term)
   end
-  return false
-end
-
----Checks on a claim that has held data. One that someone has put in its place is taken over.
----@param set neap.Set
----@param m neap.Member
----@param key string
----@return boolean expected False if it is gone, and may be made anew.
-local function look_for(set, m, key)
-  local name = key .. "-" .. m.name
-  local claim = m.claims[key] or set.ctx:fetch(format.CLAIM, name)
-  m.claims[key] = claim
-  if not claim and not set.ctx.held and may_create_again(set, name) then
-    return false
-  elseif not live.present(claim) then
-    m.lost = name
-  end
-  return true
-end
-
----Notes which claims hold data, and finds those that are lost.
----@param set neap.Set
----@param m neap.Member
-function claims.inspect(set, m)
-  local held = {}
-  for _, template in ipairs(m.blueprint.claims or {}) do
-    local key = template.metadata.name
-    if not m.claims[key] and m.revision == format.ADOPTED and not has(m.record.claims, key) then
-      m.claims[key] = set.ctx:fetch(format.CLAIM, key .. "-" .. m.name) -- it moves in with its Pod
-    end
-    local claim = m.claims[key]
-    if has(m.record.claims, key) or claim and (m.phase ~= "joining" or live.phase(claim) == "Bound") then
-      held[#held + 1] = look_for(set, m, key) and key or nil
-    end
-    -- Compared with what the policy asked for, so that growing a claim by hand refuses nothing.
-    local asked = live.annotation(claim, format.SIZE)
-    if not m.replace and smaller(request(template), asked) then
-      local field = template.field or ("the claim %s"):format(key)
-      set.ctx:refuse(("%s: claims cannot shrink from %s to %s"):format(field, asked, request(template)))
-    end
-  end
-  if m.blueprint.claims or m.blueprint.pod then
-    m.record.claims = held[1] and held
-  end
+  return set.memory.term and "replica"
 end
 
 ---@param set neap.Set
@@ -94,10 +56,7 @@ end
 local function render(set, m, key, template)
   local claim = m.claims[key]
   local primary = m == set.last_primary and m.phase ~= "left"
-  local size = live.annotation(claim, format.SIZE)
-  if template and not (claim and smaller(request(claim), request(template))) then
-    size = request(template)
-  end
+  local role, term = role_of(set, claim, primary)
   return {
     apiVersion = "v1",
     kind = "PersistentVolumeClaim",
@@ -108,16 +67,18 @@ local function render(set, m, key, template)
         [format.ENTRY] = m.entry and neap.json.encode(m.entry),
         [format.PHASE] = m.phase,
         [format.REVISION] = m.revision,
-        [format.ROLE] = set.memory.term and (primary and "primary" or "replica"),
-        [format.TERM] = primary and tostring(set.memory.term) or nil,
+        [format.ROLE] = role,
+        [format.TERM] = term,
         [format.CLAIMS] = m.record.claims and table.concat(m.record.claims, ","),
-        [format.SIZE] = size and tostring(size),
+        [format.SIZE] = granted_size(claim, template),
+        [format.CLASS] = asked_class(claim, template),
+        [format.RETIRED] = m.retired and "true" or nil,
       },
     }),
     spec = (template or claim).spec,
     neap = {
       update = "manual",
-      adopt = set:setting("adopt") or has(m.record.claims, key),
+      adopt = set:setting("adopt") or disks.used(m, key),
       repair = claim ~= nil,
       ready = true, -- the Pod shows whether it works
       protect = primary and "it holds the primary's data",
@@ -135,7 +96,7 @@ function claims.objects(set, m, starting)
   for _, template in ipairs(m.blueprint.claims or {}) do
     local key = template.metadata.name
     templates[key] = template
-    if not m.claims[key] and starting and not has(m.record.claims, key) then
+    if not m.claims[key] and starting and not disks.used(m, key) then
       table.insert(objects, render(set, m, key, template))
     end
   end
@@ -147,24 +108,45 @@ function claims.objects(set, m, starting)
   return objects
 end
 
+---@param set neap.Set
+---@param claim neap.Object
+---@param size string?
+local function resize(set, claim, size)
+  local name = claim.metadata.name
+  local from = volume.can_ask_less(claim, size) and volume.capacity(claim) or volume.request(claim)
+  if volume.smaller(from, size) then
+    set.ctx:act({
+      key = ("expand/%s/%s"):format(name, size),
+      reason = ("grow from %s to %s"):format(from, size),
+      patch = {
+        kind = format.CLAIM,
+        name = name,
+        body = { spec = { resources = { requests = { storage = size } } } },
+      },
+    })
+    set:wait("growing %s to %s", name, size)
+  end
+end
+
+---Brings the claims to what their templates ask for. One that never had a volume is made anew.
 ---Call it after every other action: a refusal skips the actions that follow.
 ---@param set neap.Set
 ---@param m neap.Member
-function claims.expand(set, m)
+function claims.update(set, m)
   for _, template in ipairs(m.blueprint.claims or {}) do
-    local claim, size = m.claims[template.metadata.name], request(template)
-    if live.present(claim) and live.phase(claim) == "Bound" and smaller(request(claim), size) then
-      local name = claim.metadata.name
-      set.ctx:act({
-        key = ("expand/%s/%s"):format(name, size),
-        reason = ("grow from %s to %s"):format(request(claim), size),
-        patch = {
-          kind = format.CLAIM,
-          name = name,
-          body = { spec = { resources = { requests = { storage = size } } } },
-        },
-      })
-      set:wait("growing %s to %s", name, size)
+    local key = template.metadata.name
+    local claim = live.present(m.claims[key]) and m.claims[key]
+    if claim and live.phase(claim) == "Bound" then
+      resize(set, claim, volume.request(template))
+    elseif
+      claim
+      and not disks.used(m, key)
+      and volume.never_bound(claim)
+      and volume.corrected(claim, template)
+    then
+      local reason = "it never had a volume, and its class or size has changed"
+      set.ctx:act({ key = "renew/" .. claim.metadata.uid, reason = reason, delete = claim })
+      set:wait("making the claim %s anew", claim.metadata.name)
     end
   end
 end

@@ -4,6 +4,7 @@ return {
   CLAIM = "v1/PersistentVolumeClaim",
   STORED = "apps/v1/ControllerRevision",
   BUDGET = "policy/v1/PodDisruptionBudget",
+  NODE = "v1/Node",
 
   -- Labels.
   SET = "neap.dev/set",
@@ -17,8 +18,13 @@ return {
   TERM = "neap.dev/term",
   CLAIMS = "neap.dev/claims",
   SIZE = "neap.dev/size",
+  CLASS = "neap.dev/class",
+  RETIRED = "neap.dev/retired",
+  IMPROVEMENTS = "neap.dev/improvements",
 
-  PROTECT = "neap.dev/protect", -- the core's
+  -- The core's annotations.
+  PROTECT = "neap.dev/protect",
+  COMPONENT = "neap.dev/component",
 
   -- Annotations that people set.
   RESTART = "neap.dev/restart",

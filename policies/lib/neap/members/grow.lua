@@ -1,8 +1,9 @@
 -- Adding members: each is `joining` until `join` is done and it is healthy.
 local Set = require("neap.members.set")
 local claims = require("neap.members.claims")
-local gate = require("neap.members.gate")
+local primary = require("neap.members.primary")
 local size = require("neap.members.size")
+local stranded = require("neap.members.stranded")
 
 local grow = {}
 
@@ -13,7 +14,7 @@ local function obstacle(set)
   if joining and set:setting("ordered") then
     return ("%s %s"):format(joining.name, joining.problem or "is joining")
   end
-  return not set.founding and gate.doubt(set) or nil
+  return not set.founding and primary.doubt(set) or nil
 end
 
 ---The claims of a member that left may be the last copy of the data, unless the set is serving without them.
@@ -21,10 +22,15 @@ end
 ---@param old neap.Member
 local function clear_place(set, old)
   local serving = set:where(function(m)
-    return m.healthy
+    return m.condition == "serving"
   end)
   local used = old.record.claims ~= nil
-  if used and #serving == 0 then
+  if old.pod then
+    stranded.raise(set, old)
+    set:wait("cannot add %s: its old Pod is stranded on the node %s", old.name, old.pod.spec.nodeName)
+  elseif old.retired then
+    set:wait("cannot add %s: its id is reserved until you delete its old claims", old.name)
+  elseif used and #serving == 0 then
     set:wait("cannot add %s: it has old claims, which are deleted only while a member is serving", old.name)
   else
     claims.discard(set, old)
@@ -41,8 +47,11 @@ function grow.add(set)
       return clear_place(set, set.remains[place.name])
     end
     local m = Set.member(place.name, { id = place.id, phase = "joining", starting = true })
-    m.entry, m.healthy, m.problem = place.entry, false, "has no Pod"
+    m.entry, m.condition, m.healthy, m.problem = place.entry, "gone", false, "has no Pod"
     set:add(m)
+  end
+  if not set:in_phase("joining")[1] then
+    set.memory.replacing = nil
   end
 end
 

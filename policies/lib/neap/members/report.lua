@@ -1,6 +1,9 @@
 -- Tells people what state the set is in, and asks for the next observation.
+local available = require("neap.members.available")
+local drain = require("neap.members.drain")
 local format = require("neap.members.format")
 local size = require("neap.members.size")
+local stranded = require("neap.members.stranded")
 
 local report = {}
 
@@ -10,8 +13,8 @@ local BUSY_INTERVAL = 2
 ---@param m neap.Member
 ---@return string? unfinished
 local function describe(set, m)
-  if m.lost then
-    return ("has lost its claim %s"):format(m.lost)
+  if m.disk_problem then
+    return m.disk_problem
   elseif set.memory.asleep then
     return m.pod and "is still running" or nil
   elseif not m.desired and m.blueprint.waiting then
@@ -19,9 +22,9 @@ local function describe(set, m)
   end
   return m.problem
     or m.phase ~= "active" and "is " .. m.phase
-    or not m.current and "is outdated"
+    or m.current == false and "is outdated"
     or m.restart and "is to be restarted"
-    or m.replace and "is to be replaced"
+    or (m.replace or m.retired) and "is to be replaced"
     or nil
 end
 
@@ -37,52 +40,89 @@ local function describe_set(set)
 end
 
 ---@param set neap.Set
----@param m neap.Member
-local function report_loss(set, m)
-  local advice = "restore it, or allow an empty one with the annotation %s=PersistentVolumeClaim/%s"
-  local message = ("%s has lost its claim %s; " .. advice):format(m.name, m.lost, format.CREATE_AGAIN, m.lost)
-  set.ctx:condition({ type = "Degraded", status = true, reason = "ClaimLost", message = message })
-end
-
----@param set neap.Set
-local function poll(set)
-  local hooks = set.hooks
-  if set.memory.asleep and not set.waiting or not (hooks.observe or set.waiting) then
-    return
-  end
-  local interval = tonumber(set.ctx.params.observeInterval or set:setting("interval"))
-  assert(interval and interval > 0, "observeInterval must be a positive number of seconds")
-  local stalled = set:where(function(m)
-    return m.stuck or m.lost
-  end)
-  set.ctx:requeue(set.waiting and not stalled[1] and math.min(interval, BUSY_INTERVAL) or interval)
-end
-
----@param set neap.Set
-function report.all(set)
+---@return string? unfinished What is amiss with the first member that is not as it should be.
+local function list_members(set)
   local rows, first = {}, nil
   for index, m in ipairs(set.members) do
     local note = describe(set, m)
     first = first or note and ("%s %s"):format(m.name, note)
-    if m.lost and m.phase ~= "left" then
-      report_loss(set, m)
-    end
     rows[index] = {
       name = m.name,
       role = m.role,
+      primary = m.primary,
       revision = m.revision,
       current = m.current and not m.restart,
+      lacks = m.lacks,
       healthy = m.healthy,
+      condition = m.condition,
       phase = m.phase,
+      node = m.node,
+      draining = m.draining,
       note = note or set.memory.asleep and "is hibernating" or nil,
     }
   end
-  set.ctx:report(rows)
+  set.ctx:report(rows, { budget = set.guard and (set.closed and "closed" or "open") })
+  return first
+end
+
+---@param set neap.Set
+local function raise_alarm(set)
+  if set.unclear and set:setting("ordered") then
+    local advice = "give the claim with the newest data a higher %s"
+    set:raise("PrimaryUnclear", "%s; " .. advice, set.unclear, format.TERM)
+  end
+  for _, m in ipairs(set.members) do
+    if m.condition == "stranded" then
+      stranded.raise(set, m)
+    end
+  end
+  drain.report(set)
+  if set.alarm then
+    set.ctx:condition({
+      type = "Degraded",
+      status = true,
+      reason = set.alarm.reason,
+      message = set.alarm.message,
+    })
+  end
+end
+
+---@param set neap.Set
+local function poll(set)
+  if set.memory.asleep and not set.waiting or not (set.hooks.observe or set.guard or set.waiting) then
+    return
+  end
+  local interval = tonumber(set.ctx.params.observeInterval or set:setting("interval"))
+  assert(interval and interval > 0, "observeInterval must be a positive number of seconds")
+  local stalled = set.alarm or set:where(function(m)
+    return m.stuck or m.lost
+  end)[1]
+  local busy = set.waiting or (set.memory.drain or {}).since
+  set.ctx:requeue(busy and not stalled and math.min(interval, BUSY_INTERVAL) or interval)
+end
+
+---@param set neap.Set
+function report.all(set)
+  raise_alarm(set)
+  local first = list_members(set)
   local reason = not set.waiting and (first or describe_set(set))
   if reason then
     set:wait("%s", reason)
+  elseif set.closed and not set.waiting and (set.guard == "open" or (set.memory.drain or {}).since) then
+    set.ctx:condition({ type = "BudgetClosed", status = true, reason = "NoneToSpare", message = set.closed })
   end
+  available.report(set)
   poll(set)
+end
+
+---For a pass in which the policy could not ask the system.
+---@param set neap.Set
+function report.unobserved(set)
+  list_members(set)
+  if not set.memory.asleep then
+    local message = "the policy cannot run, so it is unknown whether clients are served"
+    set.ctx:condition({ type = "Available", status = "Unknown", reason = "NoAnswer", message = message })
+  end
 end
 
 return report

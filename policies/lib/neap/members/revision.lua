@@ -1,6 +1,7 @@
 -- A member's revisions: the one that it should run, and the stored one that it does run.
 local neap = require("neap")
 local format = require("neap.members.format")
+local improvements = require("neap.members.improvements")
 local live = require("neap.members.live")
 
 local revision = {}
@@ -20,7 +21,7 @@ local function complete_pod(set, m)
     metadata = { name = m.name, labels = set:labels(m) },
     spec = { hostname = m.name },
   })
-  if live.annotation(pod, format.RESTART) then
+  if neap.asked(pod, format.RESTART) then
     set.ctx:refuse(("every Pod would carry the annotation %s, and restart for ever"):format(format.RESTART))
   end
   if #volumes > 0 then
@@ -30,49 +31,115 @@ local function complete_pod(set, m)
   return pod
 end
 
+---The ControllerRevision of what the member runs or last ran.
+---@param m neap.Member
+---@return neap.Object?
+local function keeper_of(m)
+  local found, best = nil, 0
+  for _, object in ipairs(m.revisions) do
+    local level = live.annotation(object, format.IMPROVEMENTS)
+    local rank = (m.pod and level == live.annotation(m.pod, format.IMPROVEMENTS) and 3 or 1)
+      + (object.metadata.name == m.record.stored and 1 or 0)
+    if m.revision and live.annotation(object, format.REVISION) == m.revision and rank > best then
+      found, best = object, rank
+    end
+  end
+  return found
+end
+
+---@param keeper neap.Object?
+---@return { pod: neap.Object, objects?: neap.Object[] }?
+local function content_of(keeper)
+  local content = keeper and neap.json.decode((keeper.data or {}).json or "")
+  return type(content) == "table" and content.pod and content or nil
+end
+
+---A member that lacks only improvements is current, and keeps the Pod that it has.
+---@param m neap.Member
+---@param plain neap.Object The desired Pod without improvements.
+local function compare_improvements(m, plain)
+  local witness, offered = m.pod or keeper_of(m), m.blueprint.improvements or {}
+  local level = live.annotation(witness, format.IMPROVEMENTS)
+  if not witness or level == m.desired.level then
+    return
+  end
+  local names, known = improvements.named(level, offered)
+  local pod, expected = improvements.apply(plain, offered, names)
+  if known and expected ~= level then
+    m.current = false
+    return
+  end
+  local stored = not known and content_of(keeper_of(m))
+  m.kept =
+    { hash = m.revision, level = level, pod = stored and stored.pod or pod, objects = m.desired.objects }
+  m.lacks = improvements.lacking(pod, offered, names)
+end
+
 ---Asks the policy what the member should be.
 ---@param set neap.Set
 ---@param m neap.Member
 function revision.describe(set, m)
-  m.blueprint = set.hooks.member(set.ctx, m, set) or {}
-  if m.blueprint.pod then
-    local pod = complete_pod(set, m)
-    m.desired = { hash = neap.hash(pod):sub(1, 12), pod = pod, objects = m.blueprint.objects or {} }
+  m.blueprint, m.current = set.hooks.member(set.ctx, m, set) or {}, true
+  if not m.blueprint.pod then
+    return
   end
-  m.current = not m.desired or not m.revision or m.revision == m.desired.hash
+  local plain = complete_pod(set, m)
+  local hash = neap.hash(plain):sub(1, 12)
+  local pod, level = improvements.apply(plain, m.blueprint.improvements or {})
+  m.desired = { hash = hash, level = level, pod = pod, objects = m.blueprint.objects or {} }
+  m.current = not m.revision or m.revision == hash
+  if m.revision == hash then
+    compare_improvements(m, plain)
+  end
 end
 
 ---@param set neap.Set
 ---@param m neap.Member
 ---@param name string
----@param hash string
+---@param kept neap.Revision
 ---@param text string
 ---@return neap.Object
-local function controller_revision(set, m, name, hash, text)
+local function controller_revision(set, m, name, kept, text)
+  local annotations = { [format.REVISION] = kept.hash, [format.IMPROVEMENTS] = kept.level }
   return {
     apiVersion = "apps/v1",
     kind = "ControllerRevision",
-    metadata = { name = name, labels = set:labels(m), annotations = { [format.REVISION] = hash } },
+    metadata = { name = name, labels = set:labels(m), annotations = annotations },
     revision = 1,
     data = { json = text }, -- as text, so that nothing on the way normalises it
     neap = { update = "manual" },
   }
 end
 
----The ControllerRevision that keeps the desired revision. A Secret is kept without its values.
+---The record names the ControllerRevision only while the hash does not, since memory is small.
+---@param m neap.Member
+---@param name string
+local function remember(m, name)
+  m.record.stored = nil
+  for _, object in ipairs(m.revisions) do
+    if object.metadata.name ~= name and live.annotation(object, format.REVISION) == m.revision then
+      m.record.stored = name
+    end
+  end
+end
+
+---The ControllerRevision that keeps a revision. A Secret is kept without its values.
 ---@param set neap.Set
 ---@param m neap.Member
+---@param kept neap.Revision
 ---@return neap.Object
-function revision.store(set, m)
+function revision.store(set, m, kept)
   local objects = neap.array({})
-  for index, object in ipairs(m.desired.objects) do
+  for index, object in ipairs(kept.objects) do
     objects[index] = object.kind == "Secret"
         and neap.merge(object, { data = neap.null, stringData = neap.null })
       or object
   end
-  local name = ("%s-%s"):format(m.name, neap.hash({ m.desired.hash, objects }):sub(1, 10))
-  local text = neap.json.encode({ pod = m.desired.pod, objects = objects })
-  return controller_revision(set, m, name, m.desired.hash, text)
+  local name = ("%s-%s"):format(m.name, neap.hash({ kept.hash, objects, kept.level }):sub(1, 10))
+  if kept.hash == m.revision then
+    remember(m, name)
+  end
+  return controller_revision(set, m, name, kept, neap.json.encode({ pod = kept.pod, objects = objects }))
 end
 
 ---Gives stored Secrets the values that they have now. One that is gone is left out.
@@ -99,19 +166,18 @@ end
 ---@return neap.Revision?
 ---@return neap.Object?
 function revision.load(set, m)
-  local found
-  for _, object in ipairs(m.revisions) do
-    local fits = m.revision and live.annotation(object, format.REVISION) == m.revision
-    if fits and (not found or object.metadata.name == m.record.stored) then
-      found = object
-    end
-  end
-  local content = found and neap.json.decode((found.data or {}).json or "")
-  if type(content) ~= "table" or not content.pod then
+  local keeper = keeper_of(m)
+  local content = content_of(keeper)
+  if not (keeper and content) then
     return nil
   end
-  return { hash = m.revision, pod = content.pod, objects = with_secrets(set, content.objects or {}) },
-    controller_revision(set, m, found.metadata.name, m.revision, found.data.json)
+  local stored = {
+    hash = m.revision,
+    level = live.annotation(keeper, format.IMPROVEMENTS),
+    pod = content.pod,
+    objects = with_secrets(set, content.objects or {}),
+  }
+  return stored, controller_revision(set, m, keeper.metadata.name, stored, keeper.data.json)
 end
 
 return revision

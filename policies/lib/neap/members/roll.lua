@@ -1,7 +1,9 @@
 -- Restarting outdated members: the broken ones at once, the others one at a time behind the gates.
+local condition = require("neap.members.condition")
 local defaults = require("neap.members.defaults")
-local gate = require("neap.members.gate")
 local live = require("neap.members.live")
+local primary = require("neap.members.primary")
+local removal = require("neap.members.removal")
 
 local roll = {}
 
@@ -17,8 +19,9 @@ end
 ---@return boolean
 local function halted(set, m)
   return #set:where(function(other)
+    local trying = (other.record.stop or other.record.turn) and other.condition ~= "stranded"
     local failing = other.current and other.record.untried and other.pod
-    return other ~= m and (other.record.turn or failing and (other.stuck or not m.stuck))
+    return other ~= m and (trying or failing and (other.stuck or not m.stuck))
   end) > 0
 end
 
@@ -32,24 +35,22 @@ local function beyond_hope(set, m)
     return true
   elseif halted(set, m) then
     return false
-  elseif m.stuck or not (m.record.starting or gate.doubt(set)) then
+  elseif m.stuck or m.condition == "failing" and not primary.doubt(set) then
     return true
   end
   m.record.down = m.record.down or set.ctx:now()
-  local left = m.record.down + set:setting("patience") - set.ctx:now()
-  if left > 0 then
-    set.ctx:requeue(left)
-  end
-  return left <= 0
+  return set:time_left(m.record.down, set:setting("patience")) <= 0
 end
 
 ---@param set neap.Set
 ---@return neap.Member[]
 local function queue(set)
   local outdated = set:where(function(m)
-    local staying = m.phase == "joining" or m.phase == "active"
-    local alive = live.present(m.pod) and not live.ended(m.pod)
-    return staying and alive and (m.restart or not m.current) and not m.lost
+    local staying = (m.phase == "joining" or m.phase == "active") and not m.retired
+    local alive = live.present(m.pod)
+      and not live.ended(m.pod)
+      and not (m.stranded_since and m.pod.spec.nodeName)
+    return staying and alive and (m.restart or not m.current) and m.disk ~= "doomed" and not m.lost
   end)
   if #outdated == 0 then
     return outdated
@@ -62,26 +63,37 @@ local function queue(set)
   return order
 end
 
----@param set neap.Set
----@param busy boolean The set is scaling, so only broken members may be replaced.
-function roll.step(set, busy)
-  local order = queue(set)
+---A member that serves with an unready Pod holds up the others, so it goes before them.
+---@param order neap.Member[]
+---@return neap.Member?
+local function next_in(order)
   for _, m in ipairs(order) do
-    if gate.broken(m) and beyond_hope(set, m) then
-      return gate.evict(set, m, cause(m) .. ", and not serving")
+    if m.condition == "serving" and not m.healthy then
+      return m
     end
   end
-  local m = order[1]
-  if not m or busy then
+  return order[1]
+end
+
+---While the set is scaling or preparing a member, only broken members are replaced.
+---@param set neap.Set
+function roll.step(set)
+  local order = queue(set)
+  for _, m in ipairs(order) do
+    if condition.broken(m) and beyond_hope(set, m) and not removal.obstacle(set, m, "roll") then
+      return removal.stop(set, m, "roll", cause(m) .. ", and not serving")
+    end
+  end
+  local m = next_in(order)
+  if not m or set.scaling or set.preparing or set.removal then
     return
   end
-  local why = gate.obstacle(set, m)
-    or gate.broken(m) and ("%s %s"):format(m.name, m.problem)
-    or gate.prepare(set, m)
+  local why = condition.broken(m) and (primary.doubt(set) or ("%s %s"):format(m.name, m.problem))
+    or removal.obstacle(set, m, "roll")
   if why then
     return set:wait("cannot restart %s yet: %s", m.name, why)
   end
-  gate.evict(set, m, cause(m))
+  removal.stop(set, m, "roll", cause(m))
 end
 
 return roll

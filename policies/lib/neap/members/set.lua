@@ -1,4 +1,5 @@
 -- A member set as one pass sees it.
+local neap = require("neap")
 local defaults = require("neap.members.defaults")
 local format = require("neap.members.format")
 
@@ -7,6 +8,8 @@ local format = require("neap.members.format")
 ---@field primary? string The last known primary.
 ---@field term? integer How many primaries there have been.
 ---@field asleep? boolean Hibernation has begun.
+---@field replacing? { name: string, id?: integer } Who has left to be replaced, with its id if it is to return.
+---@field drain? neap.DrainMemory
 
 ---@class neap.Set
 ---@field name string
@@ -21,7 +24,16 @@ local format = require("neap.members.format")
 ---@field candidates neap.Member[] Those among whom `victim` chooses.
 ---@field waiting? string The first reason that this pass gave for not being ready.
 ---@field preparing? boolean `before_disrupt` is at work on a member.
----@field remains table<string, neap.Member> Members that have left, of which only claims remain.
+---@field reserved table<integer, true> Ids that no new member may take.
+---@field guard? "open"|"closed"
+---@field remains table<string, neap.Member> Members that have left, of which claims or a stranded Pod remain.
+---@field unclear? string Why the last primary cannot be told.
+---@field scaling? boolean A member is being added or removed.
+---@field removal? neap.Removal The Pod that this pass stops.
+---@field closed? string Why the budget is closed.
+---@field unready_may_go? boolean The closed budget lets unready Pods go.
+---@field foreign_budget? boolean The budget's name is taken.
+---@field alarm? { reason: string, message: string } The first trouble that only a person can end.
 ---@field memory neap.SetMemory
 ---@field hooks neap.MemberHooks
 ---@field ctx neap.Context
@@ -33,7 +45,7 @@ Set.__index = Set
 ---@return neap.Set
 function Set.new(ctx, hooks)
   local set = setmetatable({ ctx = ctx, hooks = hooks, members = {}, by_name = {}, remains = {} }, Set)
-  set.name, set.size, set.candidates = set:setting("name"), 0, {}
+  set.name, set.size, set.candidates, set.reserved = set:setting("name"), 0, {}, {}
   ctx.memory.members = ctx.memory.members or {}
   set.memory = ctx.memory.members[set.name] or {}
   set.memory.members = set.memory.members or {}
@@ -42,14 +54,15 @@ function Set.new(ctx, hooks)
 end
 
 ---@param key string
+---@param ... any For a setting that is a function, after `ctx`.
 ---@return any
-function Set:setting(key)
+function Set:setting(key, ...)
   local value = self.hooks[key]
   if value == nil then
     value = defaults[key]
   end
   if type(value) == "function" then
-    return value(self.ctx)
+    return value(self.ctx, ...)
   end
   return value
 end
@@ -73,6 +86,36 @@ function Set:wait(reason, ...)
   reason = reason:format(...)
   self.waiting = self.waiting or reason
   self.ctx:wait(reason)
+end
+
+---Makes the parent Degraded, since only a person can go on.
+---@param reason string
+---@param message string A format. It names the way out.
+---@param ... any
+function Set:raise(reason, message, ...)
+  self.alarm = self.alarm or { reason = reason, message = message:format(...) }
+end
+
+---The seconds that are left of a period. It asks for a pass at its end.
+---@param since integer
+---@param period number
+---@return number
+function Set:time_left(since, period)
+  local left = since + period - self.ctx:now()
+  if left > 0 then
+    self.ctx:requeue(left)
+  end
+  return left
+end
+
+---Stops a member's Pod past every gate, budget and protection. It comes back at the revision that it ran.
+---@param m neap.Member
+---@param reason string
+function Set:force_stop(m, reason)
+  if m.pod and not m.pod.metadata.deletionTimestamp and not self.removal then
+    m.stopping, self.removal = true, { member = m, reason = reason, repair = true }
+    self:wait("stopping %s: %s", m.name, reason)
+  end
 end
 
 ---@param m neap.Member
@@ -128,9 +171,16 @@ function Set:moving_in()
 end
 
 ---@param m? neap.Member
----@return table<string, string> labels They select the set's Pods, or the member's.
+---@return table<string, string> labels Those of the set's Pods, or of the member's. A namesake's have them too.
 function Set:labels(m)
   return { [format.SET] = self.name, [format.MEMBER] = m and m.name }
+end
+
+---For a Service or a budget. It differs between namespaces, so keep it out of a Pod.
+---@param m? neap.Member
+---@return table<string, string> labels They select the set's Pods, or the member's, and no other parent's.
+function Set:selector(m)
+  return neap.merge(self:labels(m), self.ctx.selector)
 end
 
 ---@param name string
@@ -142,6 +192,7 @@ function Set.member(name, record)
     name = name,
     phase = record.phase,
     revision = record.revision,
+    retired = record.retired,
     record = record,
     claims = {},
     revisions = {},

@@ -1,11 +1,13 @@
--- Removing a member, because the set is too large or its claims are to be replaced:
+-- Removing a member, because the set is too large, its claims are to be replaced, or it has a successor:
 -- the gates, then `leaving` while `leave` runs, then `left` while its Pod stops and `forget` runs.
 local Set = require("neap.members.set")
 local claims = require("neap.members.claims")
 local defaults = require("neap.members.defaults")
 local format = require("neap.members.format")
-local gate = require("neap.members.gate")
+local gates = require("neap.members.gates")
 local live = require("neap.members.live")
+local primary = require("neap.members.primary")
+local removal = require("neap.members.removal")
 local size = require("neap.members.size")
 
 local shrink = {}
@@ -13,6 +15,9 @@ local shrink = {}
 ---Without a `leave` hook nothing is final until the Pod goes, so each pass decides anew.
 ---@param set neap.Set
 function shrink.reconsider(set)
+  for _, m in ipairs(set.members) do
+    m.record.unseated = m.replace and m.record.unseated or nil
+  end
   for _, m in ipairs(set:in_phase("leaving", "left")) do
     if not set.hooks.leave and live.present(m.pod) then
       Set.enter(m, m.record.from or "active")
@@ -21,36 +26,25 @@ function shrink.reconsider(set)
   end
 end
 
+---Of those that are to be replaced under their own names: one that is down, and the primary last.
 ---@param set neap.Set
----@param m neap.Member
----@return string?
-local function obstacle(set, m)
-  local broken, why = gate.broken(m), nil
-  if m.phase == "active" and #set:in_phase("active") == 1 then
-    why = "no other member has the data"
-  elseif not broken then
-    why = gate.obstacle(set, m)
-  elseif m.phase == "active" and not (m.replace and m == set.last_primary) then
-    why = gate.doubt(set) -- it may be the one that is needed to recover
-  end
-  if why then
-    return why
-  end
-  local allowed, reason = set:ask("can_leave", m)
-  if not allowed then
-    return reason or "the policy does not allow it yet"
-  end
-  return not broken and (gate.prepare(set, m) or m.primary and "it is the primary") or nil
+---@return neap.Member?
+local function to_replace(set)
+  local asked = set:where(function(m)
+    return m.replace and not (m.condition == "stranded" and set:setting("successors", m))
+  end)
+  return defaults.order(set.ctx, asked, set)[1]
 end
 
 ---@param set neap.Set
 ---@return neap.Member?
 local function choose(set)
   set.candidates = set.size > 0 and size.candidates(set) or {}
-  if #set.candidates == 0 then
-    return set:where(function(m)
-      return m.replace and set.size > 0
-    end)[1]
+  local retired = set:where(function(m)
+    return m.retired
+  end)[1]
+  if retired or #set.candidates == 0 then
+    return set.size > 0 and (retired or to_replace(set)) or nil
   end
   local victim, reason = (set.hooks.victim or defaults.victim)(set.ctx, set)
   if not victim then
@@ -70,7 +64,7 @@ end
 ---@param m neap.Member
 ---@return boolean busy
 local function leave(set, m)
-  local unfinished = m.primary and gate.prepare(set, m)
+  local unfinished = m.primary and gates.prepared(set, m)
   if not unfinished then
     local done, reason = set:ask("leave", m)
     if done then
@@ -85,13 +79,40 @@ local function leave(set, m)
   return set.ctx:now() - m.record.since < set:setting("patience")
 end
 
+---A Pod on a dead node cannot be waited for. But `forget` is told that the Pod is gone, so it is called past one
+---only in a set that knows of stranded members.
+---@param set neap.Set
+---@param m neap.Member
+---@return boolean
+local function can_abandon(set, m)
+  local aware = not set.hooks.forget or set.guard ~= nil or m.retired == true
+  return aware and m.condition == "stranded" and live.terminating(m.pod)
+end
+
+---@param set neap.Set
+---@param m neap.Member
+local function drop(set, m)
+  set:remove(m)
+  set.ctx:requeue(1)
+  if m.pod then
+    set.memory.members[m.name] = { id = m.id, phase = "left", abandoned = true, retired = m.retired }
+  end
+  if m.replace or m.retired then
+    set.memory.replacing = { name = m.name, id = m.replace and m.id or nil }
+  end
+  if set.memory.primary == m.name then
+    set.memory.primary = nil
+  end
+end
+
 ---@param set neap.Set
 ---@param m neap.Member
 local function finish(set, m)
   if m.primary then
-    return set:wait("cannot stop %s: %s", m.name, gate.prepare(set, m) or "it is the primary")
-  elseif m.pod then
-    return gate.evict(set, m, m.replace and "its claims are to be replaced" or "the set is too large")
+    return set:wait("cannot stop %s: %s", m.name, gates.prepared(set, m) or "it is the primary")
+  elseif m.pod and not can_abandon(set, m) then
+    local reason = m.retired and "it has a successor" or m.replace and "its claims are to be replaced"
+    return removal.stop(set, m, m.replace and "replace" or "scale", reason or "the set is too large")
   end
   local done, reason = set:ask("forget", m)
   for _, claim in pairs(m.claims) do
@@ -100,28 +121,44 @@ local function finish(set, m)
   end
   set:wait("%s has left%s", m.name, reason and ": " .. reason or "")
   if done then
-    set:remove(m)
-    set.ctx:requeue(1)
-    if set.memory.primary == m.name then
-      set.memory.primary = nil
-    end
+    drop(set, m)
   end
+end
+
+---A system that has no switchover elects another primary when this one restarts. That is tried once.
+---@param set neap.Set
+---@param m neap.Member
+---@return boolean
+local function unseat(set, m)
+  local uid = m.pod.metadata.uid
+  if (m.record.unseated or uid) ~= uid or m.disk == "doomed" then
+    return false
+  end
+  m.record.unseated = uid
+  removal.stop(set, m, "roll", "it is to be replaced, so another member must lead")
+  return true
+end
+
+---@param set neap.Set
+---@param m neap.Member
+---@return boolean begun
+local function begin(set, m)
+  local why = removal.obstacle(set, m, m.replace and "replace" or "scale")
+  if not why then
+    m.record.from = m.phase
+    Set.enter(m, "leaving")
+  elseif not (m.replace and why == gates.not_primary(set, m) and unseat(set, m)) then
+    set:wait("cannot %s %s yet: %s", m.replace and "replace" or "remove", m.name, why)
+  end
+  return not why
 end
 
 ---@param set neap.Set
 ---@return boolean busy Nothing else that serves may be stopped in this pass.
 function shrink.step(set)
   local m = set:in_phase("leaving", "left")[1] or choose(set)
-  if not m then
+  if not m or (m.phase == "joining" or m.phase == "active") and not begin(set, m) then
     return false
-  elseif m.phase == "joining" or m.phase == "active" then
-    local why = obstacle(set, m)
-    if why then
-      set:wait("cannot %s %s yet: %s", m.replace and "replace" or "remove", m.name, why)
-      return set.preparing == true
-    end
-    m.record.from = m.phase
-    Set.enter(m, "leaving")
   end
   local busy = m.phase == "left" or leave(set, m)
   if m.phase == "left" then
@@ -132,11 +169,13 @@ end
 
 ---@param set neap.Set
 function shrink.discard_claims(set)
-  if set:setting("retain") or gate.doubt(set) then
+  if set:setting("retain") or primary.doubt(set) then
     return
   end
   for _, m in pairs(set.remains) do
-    claims.discard(set, m)
+    if not m.pod then
+      claims.discard(set, m)
+    end
   end
 end
 

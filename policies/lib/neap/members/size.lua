@@ -61,18 +61,21 @@ end
 ---@param count integer
 ---@return neap.Vacancy[]
 local function free_ids(set, count)
-  local found, used = {}, {}
+  local found, used, returning = {}, {}, { set.memory.replacing }
   for _, m in ipairs(set.members) do
     used[m.id] = true
   end
   for _, m in pairs(set.remains) do
-    if m.replace and #found < count then
+    returning[#returning + 1] = m.replace and m or nil
+  end
+  for _, m in ipairs(returning) do
+    if m.id and not used[m.id] and #found < count then
       found[#found + 1], used[m.id] = { id = m.id, name = m.name }, true
     end
   end
   local id = 0
   while #found < count do
-    if not used[id] then
+    if not (used[id] or set.reserved[id]) then
       table.insert(found, { id = id, name = size.name(set, id) })
     end
     id = id + 1
@@ -80,12 +83,14 @@ local function free_ids(set, count)
   return found
 end
 
----The members to add. One that is leaving holds its place until it is gone.
+---The members to add. One that is leaving holds its place until it is gone, unless it is retired.
 ---@param set neap.Set
 ---@return neap.Vacancy[]
 function size.vacancies(set)
   if not set.entries then
-    return free_ids(set, set.size - #set.members)
+    return free_ids(set, set.size - #set:where(function(m)
+      return not m.retired
+    end))
   end
   local found, used = {}, {}
   for _, m in ipairs(set.members) do
@@ -104,13 +109,10 @@ end
 ---@param set neap.Set
 ---@return neap.Member[]
 function size.candidates(set)
-  local staying = set:in_phase("joining", "active")
-  if not set.entries then
-    return #staying > set.size and staying or {}
-  end
-  return set:where(function(m)
-    return m.surplus and (m.phase == "joining" or m.phase == "active")
+  local found = set:where(function(m)
+    return (m.phase == "joining" or m.phase == "active") and not m.retired and (m.surplus or not set.entries)
   end)
+  return (set.entries or #found > set.size) and found or {}
 end
 
 return size

@@ -1,14 +1,17 @@
 -- Stopping the whole set, the primary last: to hibernate, or because the parent is deleted.
-local gate = require("neap.members.gate")
+local gates = require("neap.members.gates")
 local live = require("neap.members.live")
+local primary = require("neap.members.primary")
+local removal = require("neap.members.removal")
 
 local stop = {}
 
+---A Pod on a dead node is told to stop, and not waited for.
 ---@param set neap.Set
 ---@return neap.Member? next_to_stop
 local function next_up(set)
   local up = set:where(function(m)
-    return m.pod and m ~= set.last_primary
+    return m.pod and m ~= set.last_primary and not (m.stranded_since and live.terminating(m.pod))
   end)
   for _, m in ipairs(up) do
     if live.terminating(m.pod) then
@@ -18,15 +21,14 @@ local function next_up(set)
   return up[#up] or set.last_primary and set.last_primary.pod and set.last_primary or nil
 end
 
----Checked only at the start, since a system with a quorum loses its primary on the way down.
+---Once it has begun only the disks matter, since a system with a quorum loses its primary on the way down.
 ---@param set neap.Set
 ---@return string?
 local function obstacle(set)
   for _, m in ipairs(set.members) do
-    if m.healthy == nil then
-      return ("%s %s"):format(m.name, m.problem)
-    elseif m.healthy and set.roles and not set.primary then
-      return "the primary is unknown"
+    local why = gates.data_survives(set, m) or not set.memory.asleep and removal.obstacle(set, m, "hibernate")
+    if why then
+      return why
     end
   end
   return nil
@@ -34,14 +36,14 @@ end
 
 ---@param set neap.Set
 function stop.hibernate(set)
-  local why = not set.memory.asleep and obstacle(set)
+  local why = obstacle(set)
   if why then
     return set:wait("cannot hibernate yet: %s", why)
   end
   set.memory.asleep = true
   local m = next_up(set)
   if m then
-    gate.evict(set, m, "the set is hibernating")
+    removal.stop(set, m, "hibernate", "the set is hibernating")
   end
 end
 
@@ -49,14 +51,17 @@ end
 ---@param set neap.Set
 ---@return boolean done
 function stop.replicas(set)
-  set.last_primary = set.by_name[set.memory.primary]
+  if not primary.mark_claims(set) then
+    set:wait("recording that %s was the last primary", set.last_primary.name)
+    return false
+  end
   local m = set.last_primary and next_up(set)
   if not m or m == set.last_primary then
     return true
-  elseif live.present(m.pod) then
-    set.ctx:act({ key = "stop/" .. m.pod.metadata.uid, reason = "replicas stop first", delete = m.pod })
   end
   set:wait("stopping %s before the primary", m.name)
+  removal.stop(set, m, "delete", "replicas stop first")
+  removal.carry_out(set, false)
   return false
 end
 

@@ -1,0 +1,44 @@
+-- Calls a policy's hook with a say over the actions that it asks for.
+local neap = require("neap")
+
+local actions = {}
+
+---@param ctx neap.Context
+---@param act fun(ctx: neap.Context, action: neap.Action): neap.Result?
+---@param body function
+---@param ... any
+---@return any, any
+local function with(ctx, act, body, ...)
+  local own = rawget(ctx, "act")
+  local _ <close> = setmetatable({}, {
+    __close = function()
+      rawset(ctx, "act", own)
+    end,
+  })
+  rawset(ctx, "act", act)
+  local first, second = body(...)
+  return first, second
+end
+
+---Its actions run even while the component is held.
+---@param ctx neap.Context
+---@param body function
+---@param ... any
+---@return any, any
+function actions.as_repair(ctx, body, ...)
+  local act = ctx.act
+  return with(ctx, function(_, action)
+    return act(ctx, neap.merge(action, { repair = true }))
+  end, body, ...)
+end
+
+---Its actions are dropped: it is only asked a question.
+---@param ctx neap.Context
+---@param body function
+---@param ... any
+---@return any, any
+function actions.forbidden(ctx, body, ...)
+  return with(ctx, function() end, body, ...)
+end
+
+return actions
