@@ -119,7 +119,7 @@ const cJSON *neap_children_of_kind(void *arg, const neap_kind *kind)
     planner *p = arg;
     cJSON *children = neap_json_array(p->arena);
     for (const slot *at = p->slots; at; at = at->hh.next) {
-        if (at->kind != kind || !at->live)
+        if (at->kind != kind || !at->live || neap_describes_origin(at))
             continue;
         /* A second head for the same members, since a node can be in one list only. */
         cJSON *alias = NEAP_NEW(p->arena, cJSON, 1);

@@ -163,6 +163,9 @@ bool neap_is_kept(const slot *at);
 const char *neap_origin_of(const planner *p, const slot *at, const cJSON *live);
 /** The id that the parent had in its origin. */
 const char *neap_origin_parent_id(const planner *p);
+/** Whether it is a restored ControllerRevision: Pods made from one would look for their peers in the origin.
+ */
+bool neap_describes_origin(const slot *at);
 /** Looks for the parent's origin. Returns `own`, or else what it inherits of its record there, or NULL. */
 const cJSON *neap_restore_record(planner *p, const cJSON *own);
 

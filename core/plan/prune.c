@@ -23,7 +23,7 @@ void neap_plan_prune(planner *p)
 {
     const char *held = hold_reason(p);
     for (const slot *at = p->slots; at; at = at->hh.next) {
-        if (at->desired || !at->live || at->restored || neap_is_kept(at) ||
+        if (at->desired || !at->live || (at->restored && !neap_describes_origin(at)) || neap_is_kept(at) ||
             neap_json_at(at->live, "/metadata/deletionTimestamp"))
             continue;
         neap_step *step =

@@ -33,6 +33,11 @@ const char *neap_origin_parent_id(const planner *p)
     return id;
 }
 
+bool neap_describes_origin(const slot *at)
+{
+    return at->restored && neap_kind_is(at->kind, "apps", "ControllerRevision");
+}
+
 static const char *origin_among(const planner *p, const neap_kind *kind, neap_objects objects)
 {
     for (size_t i = 0; i < objects.count; i++) {

@@ -16,6 +16,9 @@ local function restored(objects, wanted)
   return copies
 end
 
+-- These need the server's defaults, which a rendered object lacks.
+local AS_STORED = { PersistentVolumeClaim = true, Job = true }
+
 local function render(policy, file)
   return neap.json({ "render", policy, "-f", file }).items
 end
@@ -96,16 +99,16 @@ describe("a namespace that is restored under another name", function()
     assert.is_nil(plan_with_record({}).degraded)
   end)
 
-  for _, policy in ipairs({ "postgres", "zookeeper" }) do
+  for _, policy in ipairs({ "postgres", "zookeeper", "kafka", "pulsar" }) do
     it(("runs %s on its claims"):format(policy), function()
       local file = ("examples/%s/cluster.yaml"):format(policy)
       local objects = restored(render(policy, file), function(object)
-        return object.kind ~= "Pod" and object.kind ~= "PersistentVolumeClaim"
+        return not AS_STORED[object.kind] and object.kind ~= "Pod"
       end)
       local claims = restored(
         testing.simulate({ policy = policy, objects = { file } }).objects,
         function(object)
-          return object.kind == "PersistentVolumeClaim"
+          return AS_STORED[object.kind]
         end
       )
       local run = testing.simulate({
