@@ -1,13 +1,14 @@
 #include <neap/buf.h>
 
-#include "utf8.h"
-
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
+#include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -78,33 +79,6 @@ void neap_buf_url(neap_buf *buf, const char *text)
             neap_buf_putc(buf, *text);
         else
             neap_buf_printf(buf, "%%%02X", c);
-    }
-}
-
-static void add_escaped(neap_buf *buf, uint32_t code)
-{
-    static const char controls[] = "\n\r\t";
-    const char *known = code > 0 && code < ' ' ? strchr(controls, (int)code) : NULL;
-    if (known)
-        neap_buf_printf(buf, "\\%c", "nrt"[known - controls]);
-    else
-        neap_buf_printf(buf, code < 0x80 ? "\\x%02x" : "\\u%04x", code);
-}
-
-void neap_buf_printable(neap_buf *buf, const char *text)
-{
-    neap_buf_reserve(buf, 0);
-    if (!text)
-        return;
-    for (const char *end = text + strlen(text), *next = NULL; text < end; text = next) {
-        uint32_t code = 0;
-        next = neap_utf8_next(&code, text, end);
-        if (code == NEAP_REPLACEMENT_CHARACTER && next == text + 1)
-            neap_buf_printf(buf, "\\x%02x", (uint8_t)*text);
-        else if (neap_utf8_is_control(code))
-            add_escaped(buf, code);
-        else
-            neap_buf_add(buf, text, (size_t)(next - text));
     }
 }
 

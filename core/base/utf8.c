@@ -103,3 +103,30 @@ bool neap_utf8_is_control(uint32_t code)
     bool separates_or_reorders = (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
     return separates_or_reorders || code == 0xFEFF || code == 0xFFFE || code == 0xFFFF;
 }
+
+static void add_escaped(neap_buf *buf, uint32_t code)
+{
+    static const char controls[] = "\n\r\t";
+    const char *known = code > 0 && code < ' ' ? strchr(controls, (int)code) : NULL;
+    if (known)
+        neap_buf_printf(buf, "\\%c", "nrt"[known - controls]);
+    else
+        neap_buf_printf(buf, code < 0x80 ? "\\x%02x" : "\\u%04x", code);
+}
+
+void neap_buf_printable(neap_buf *buf, const char *text)
+{
+    neap_buf_reserve(buf, 0);
+    if (!text)
+        return;
+    for (const char *end = text + strlen(text), *next = NULL; text < end; text = next) {
+        uint32_t code = 0;
+        next = neap_utf8_next(&code, text, end);
+        if (code == NEAP_REPLACEMENT_CHARACTER && next == text + 1)
+            neap_buf_printf(buf, "\\x%02x", (uint8_t)*text);
+        else if (neap_utf8_is_control(code))
+            add_escaped(buf, code);
+        else
+            neap_buf_add(buf, text, (size_t)(next - text));
+    }
+}

@@ -104,3 +104,8 @@ int64_t neap_json_int(const cJSON *node, const char *pointer, int64_t otherwise)
     int64_t value = 0;
     return integer_of(&value, neap_json_at(node, pointer)) ? value : otherwise;
 }
+
+cJSON *neap_json_set_int(neap_arena *arena, cJSON *object, const char *key, int64_t value)
+{
+    return neap_json_set(arena, object, key, neap_json_integer(arena, value));
+}

@@ -193,11 +193,6 @@ cJSON *neap_json_set_str(neap_arena *arena, cJSON *object, const char *key, cons
     return neap_json_set(arena, object, key, neap_json_string(arena, text));
 }
 
-cJSON *neap_json_set_int(neap_arena *arena, cJSON *object, const char *key, int64_t value)
-{
-    return neap_json_set(arena, object, key, neap_json_integer(arena, value));
-}
-
 cJSON *neap_json_add(neap_arena *arena, cJSON *object, const char *key, cJSON *value)
 {
     if (value && key && has_type(object, cJSON_Object)) {

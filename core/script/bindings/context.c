@@ -1,20 +1,5 @@
-/* The table `ctx`, and what its methods share. */
+/* What the methods of `ctx` share. */
 #include "pass.h"
-
-void neap_open_context(lua_State *L)
-{
-    lua_createtable(L, 0, 8);
-    lua_newtable(L);
-    lua_newtable(L);
-    neap_bind(L, neap_read_methods);
-    neap_bind(L, neap_probe_methods);
-    neap_bind(L, neap_act_methods);
-    neap_bind(L, neap_report_methods);
-    neap_bind(L, neap_time_methods);
-    lua_setfield(L, -2, "__index");
-    lua_setmetatable(L, -2);
-    lua_setfield(L, LUA_REGISTRYINDEX, NEAP_CONTEXT_TABLE);
-}
 
 neap_script *neap_method(lua_State *L)
 {

@@ -26,9 +26,6 @@ struct neap_script {
     uint64_t random_blocks;
 };
 
-/** Makes `ctx`, with its methods. */
-void neap_open_context(lua_State *L);
-
 extern const neap_binding neap_read_methods[], neap_probe_methods[], neap_act_methods[],
     neap_report_methods[], neap_time_methods[];
 

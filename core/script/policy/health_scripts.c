@@ -3,6 +3,7 @@
 #include "folder.h"
 #include "script/bindings/argo.h"
 #include "script/bindings/secrets.h"
+#include "script/bindings/state.h"
 #include "script/sandbox/convert.h"
 #include "script/sandbox/library.h"
 
@@ -92,7 +93,7 @@ static int read_scripts(neap_health_scripts *all, const char *folder, neap_error
 static int make_image(neap_image *out, neap_error *err)
 {
     neap_sandbox *sandbox = NULL;
-    int rc = neap_sandbox_open(&sandbox, NEAP_REGION_HEALTH, NULL, err);
+    int rc = neap_state_create(&sandbox, NEAP_REGION_HEALTH, err);
     if (rc < 0)
         return rc;
     rc = neap_sandbox_run(sandbox, neap_open_argo, NULL);

@@ -1,4 +1,5 @@
 #include "loaded.h"
+#include "script/bindings/state.h"
 #include "script/sandbox/convert.h"
 #include "script/sandbox/library.h"
 
@@ -57,7 +58,7 @@ int neap_module_load(neap_module **out, neap_policy *policy, const char *path, n
     module->path = neap_arena_strdup(&module->arena, path);
     module->functions = neap_json_array(&module->arena);
     neap_sandbox *sandbox = NULL;
-    int rc = neap_sandbox_open(&sandbox, NEAP_REGION_MODULE, NULL, err);
+    int rc = neap_state_create(&sandbox, NEAP_REGION_MODULE, err);
     if (rc == NEAP_OK)
         rc = run(module, sandbox, run_module, module, err);
     if (rc == NEAP_OK)

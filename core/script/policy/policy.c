@@ -2,6 +2,7 @@
 #include "folder.h"
 #include "loaded.h"
 #include "script/bindings/pass.h"
+#include "script/bindings/state.h"
 #include "script/sandbox/builtin.h"
 #include "script/sandbox/convert.h"
 #include "script/sandbox/library.h"
@@ -48,7 +49,7 @@ static int run_policy(lua_State *L)
 static int make_image(neap_loaded *loaded, neap_error *err)
 {
     neap_sandbox *sandbox = NULL;
-    int rc = neap_sandbox_open(&sandbox, NEAP_REGION_POLICY, NULL, err);
+    int rc = neap_state_create(&sandbox, NEAP_REGION_POLICY, err);
     if (rc < 0)
         return rc;
     sandbox->sources = &loaded->sources;

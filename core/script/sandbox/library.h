@@ -12,6 +12,8 @@ void neap_open_order(lua_State *L);
 void neap_push_iterator(lua_State *L, int index);
 /** Adds `require`. */
 void neap_open_require(lua_State *L);
+/** Makes the value on top of the stack the module `name`. */
+void neap_preload(lua_State *L, const char *name);
 /** Pushes the module "neap". */
 void neap_push_helpers(lua_State *L);
 

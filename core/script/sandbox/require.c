@@ -180,7 +180,10 @@ void neap_open_require(lua_State *L)
     lua_setfield(L, LUA_REGISTRYINDEX, FOLDERS);
     lua_newtable(L);
     lua_setfield(L, LUA_REGISTRYINDEX, MODULES);
-    neap_push_helpers(L);
-    remember(L, MODULES, "neap");
     lua_register(L, "require", require);
+}
+
+void neap_preload(lua_State *L, const char *name)
+{
+    remember(L, MODULES, name);
 }

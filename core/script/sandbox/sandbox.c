@@ -1,6 +1,5 @@
 #include "sandbox.h"
 
-#include "library.h"
 #include "ticker.h"
 
 #include <stdarg.h>
@@ -211,13 +210,6 @@ neap_code neap_sandbox_run(neap_sandbox *sandbox, lua_CFunction body, void *arg)
     return sandbox->outcome;
 }
 
-static neap_code make_state(neap_sandbox *sandbox)
-{
-    sandbox->state = lua_newstate(allocate, sandbox);
-    *(neap_sandbox **)lua_getextraspace(sandbox->state) = sandbox;
-    return neap_sandbox_run(sandbox, neap_open_globals, NULL);
-}
-
 int neap_sandbox_open(neap_sandbox **out, neap_region region, const neap_image *image, neap_error *err)
 {
     neap_sandbox *sandbox = &sandboxes[region];
@@ -234,9 +226,9 @@ int neap_sandbox_open(neap_sandbox **out, neap_region region, const neap_image *
     if (image) {
         memcpy(sandbox->heap, image->bytes, image->size);
         sandbox->state = image->state;
-    } else if (make_state(sandbox) != NEAP_OK) {
-        neap_sandbox_close(sandbox);
-        return neap_fail(err, NEAP_ERROR, "cannot start Lua: %s", sandbox->message);
+    } else {
+        sandbox->state = lua_newstate(allocate, sandbox);
+        *(neap_sandbox **)lua_getextraspace(sandbox->state) = sandbox;
     }
     *out = sandbox;
     return NEAP_OK;

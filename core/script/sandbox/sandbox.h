@@ -63,7 +63,7 @@ typedef struct neap_sandbox {
     volatile sig_atomic_t outcome, holds, used_ms, expired;
 } neap_sandbox;
 
-/** Restores `image`; or if it is NULL, makes a state that has only the allowed globals. */
+/** Restores `image`; or if it is NULL, makes an empty state. */
 int neap_sandbox_open(neap_sandbox **out, neap_region region, const neap_image *image, neap_error *err);
 /** Accepts NULL. */
 void neap_sandbox_close(neap_sandbox *sandbox);
