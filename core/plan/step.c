@@ -1,4 +1,5 @@
 /* Steps as people see them. */
+#include "base/mask.h"
 #include "compare.h"
 #include "planner.h"
 
@@ -105,32 +106,6 @@ static cJSON *tidy(cJSON *object)
     return object;
 }
 
-static void hide(cJSON *value, const char *text, neap_arena *arena)
-{
-    if (cJSON_IsNull(value))
-        return;
-    value->type = cJSON_String;
-    value->child = NULL;
-    value->valuestring = neap_arena_strdup(arena, text);
-}
-
-static void mask_secret(cJSON *before, cJSON *after, neap_arena *arena)
-{
-    static const char *const maps[] = {"data", "stringData"};
-    for (size_t i = 0; i < NEAP_COUNT(maps); i++) {
-        const cJSON *old = neap_json_get(before, maps[i]), *hint = NULL;
-        NEAP_JSON_EACH (value, neap_json_get(after, maps[i])) {
-            const cJSON *was = value->string ? neap_json_get_near(old, value->string, &hint) : NULL;
-            hide(value, was && !neap_json_equal(was, value) ? "(hidden, changed)" : "(hidden)", arena);
-        }
-        NEAP_JSON_EACH (value, old)
-            hide(value, "(hidden)", arena);
-    }
-    NEAP_JSON_EACH (operation, cJSON_IsArray(after) ? after : NULL)
-        if (neap_json_get(operation, "value"))
-            hide(neap_json_get(operation, "value"), "(hidden)", arena);
-}
-
 /* Arguments, queries, headers and bodies are where policies put passwords. */
 static cJSON *outline_probe(const cJSON *request, neap_arena *arena)
 {
@@ -178,5 +153,5 @@ void neap_step_sides(cJSON **before, cJSON **after, const neap_step *step, neap_
     tidy(*before);
     tidy(*after);
     if (neap_kind_is(step->kind, "", "Secret"))
-        mask_secret(*before, *after, arena);
+        neap_mask_difference(*before, *after, arena);
 }

@@ -6,7 +6,8 @@
 #include <string.h>
 
 enum {
-    MIN_HASH_DIGITS = 8
+    MIN_HASH_DIGITS = 8,
+    MIN_DERIVED = 6, /* a shorter text would be replaced in too many other places */
 };
 
 /* Moves `*text` to the next run of hex digits that may be a hash, and gives its length, or 0 at the end. */
@@ -23,7 +24,7 @@ static size_t next_hash(const char **text)
 }
 
 /* A hash that is part of a name here may stand alone elsewhere. */
-static bool learn_hashes(cli_redactor *redactor, const char *real, const char *replayed, neap_arena *arena)
+static bool learn_hashes(neap_masker *masker, const char *real, const char *replayed, neap_arena *arena)
 {
     bool learnt = false;
     for (;;) {
@@ -31,38 +32,38 @@ static bool learn_hashes(cli_redactor *redactor, const char *real, const char *r
         if (length == 0 || next_hash(&replayed) != length)
             return learnt;
         if (memcmp(real, replayed, length) != 0)
-            learnt |= cli_redactor_map(redactor, neap_arena_strndup(arena, real, length),
-                                       neap_arena_strndup(arena, replayed, length));
+            learnt |= neap_mask_map(masker, neap_arena_strndup(arena, real, length),
+                                    neap_arena_strndup(arena, replayed, length));
         real += length;
         replayed += length;
     }
 }
 
-static bool learn_text(cli_redactor *redactor, const char *real, const char *replayed, neap_arena *arena)
+static bool learn_text(neap_masker *masker, const char *real, const char *replayed, neap_arena *arena)
 {
-    if (neap_same(cli_redact_text(redactor, real), replayed))
+    if (neap_same(neap_mask_text(masker, real), replayed))
         return false;
-    bool learnt = learn_hashes(redactor, real, replayed, arena);
-    if (!neap_same(cli_redact_text(redactor, real), replayed))
-        learnt |= cli_redactor_map(redactor, real, replayed);
+    bool learnt = learn_hashes(masker, real, replayed, arena);
+    if (strlen(real) >= MIN_DERIVED && !neap_same(neap_mask_text(masker, real), replayed))
+        learnt |= neap_mask_map(masker, real, replayed);
     return learnt;
 }
 
-static bool learn_value(cli_redactor *redactor, const cJSON *real, const cJSON *replayed, neap_arena *arena)
+static bool learn_value(neap_masker *masker, const cJSON *real, const cJSON *replayed, neap_arena *arena)
 {
     if (cJSON_IsString(real) && cJSON_IsString(replayed))
-        return learn_text(redactor, real->valuestring, replayed->valuestring, arena);
+        return learn_text(masker, real->valuestring, replayed->valuestring, arena);
     bool learnt = false;
     if (cJSON_IsObject(real)) {
         const cJSON *hint = NULL;
         NEAP_JSON_EACH (field, real)
-            if (!cli_is_secret(real) || !neap_same(field->string, "data"))
+            if (!neap_is_secret(real) || !neap_same(field->string, "data"))
                 learnt |=
-                    learn_value(redactor, field, neap_json_get_near(replayed, field->string, &hint), arena);
+                    learn_value(masker, field, neap_json_get_near(replayed, field->string, &hint), arena);
     } else if (cJSON_IsArray(real) && neap_json_count(real) == neap_json_count(replayed)) {
         const cJSON *other = neap_json_first(replayed);
         for (const cJSON *item = real->child; item && other; item = item->next, other = other->next)
-            learnt |= learn_value(redactor, item, other, arena);
+            learnt |= learn_value(masker, item, other, arena);
     }
     return learnt;
 }
@@ -82,26 +83,26 @@ static const char *applied_hash(const cJSON *object)
 }
 
 /* A child that is in sync carries the hash of what is wanted, which a replay's needless update gives. */
-static bool learn_applied(cli_redactor *redactor, const neap_plan *real, const neap_plan *replayed)
+static bool learn_applied(neap_masker *masker, const neap_plan *real, const neap_plan *replayed)
 {
     bool learnt = false;
     for (const neap_step *step = replayed->steps; step; step = step->next) {
         const char *stored = applied_hash(step->live), *wanted = applied_hash(step->body);
         if (stored && wanted && !neap_same(stored, wanted) && !has_step_on(real, step))
-            learnt |= cli_redactor_map(redactor, stored, wanted);
+            learnt |= neap_mask_map(masker, stored, wanted);
     }
     return learnt;
 }
 
-static bool learn_child(cli_redactor *redactor, const cJSON *real, const cJSON *replayed, neap_arena *arena)
+static bool learn_child(neap_masker *masker, const cJSON *real, const cJSON *replayed, neap_arena *arena)
 {
     if (neap_json_equal(real, replayed))
         return false;
-    bool learnt = cli_redactor_map(redactor, neap_digest_json(real).hex, neap_digest_json(replayed).hex);
-    return learn_value(redactor, real, replayed, arena) || learnt;
+    bool learnt = neap_mask_map(masker, neap_digest_json(real).hex, neap_digest_json(replayed).hex);
+    return learn_value(masker, real, replayed, arena) || learnt;
 }
 
-bool preview_replay_learn(cli_redactor *redactor, const preview_job *real, const preview_job *replayed,
+bool preview_replay_learn(neap_masker *masker, const preview_job *real, const preview_job *replayed,
                           neap_arena *arena)
 {
     if (!real->plan || !replayed || !replayed->plan)
@@ -117,11 +118,11 @@ bool preview_replay_learn(cli_redactor *redactor, const preview_job *real, const
         const cJSON *other = neap_index_get(&by_name, preview_object_label(arena, object));
         if (!other && neap_json_is(beside, "/kind", neap_json_str(object, "/kind")))
             other = beside; /* its name is derived too */
-        learnt |= other && learn_child(redactor, object, other, arena);
+        learnt |= other && learn_child(masker, object, other, arena);
         beside = beside ? beside->next : NULL;
     }
     /* That is for hashes that leave fields out, and is right only once all that goes into them is. */
-    return learnt || learn_applied(redactor, real->plan, replayed->plan);
+    return learnt || learn_applied(masker, real->plan, replayed->plan);
 }
 
 /* What a plan decides, each as a phrase, in order. */

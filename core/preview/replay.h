@@ -2,13 +2,13 @@
 #ifndef NEAP_PREVIEW_REPLAY_H
 #define NEAP_PREVIEW_REPLAY_H
 
-#include "redact.h"
+#include "secrets.h"
 
 /**
  * Where the children that the two plans want differ, a policy has derived something from a secret: a hash, a
- * URL. Teaches the redactor to replace it by what the stand-in gives. False if there was nothing to learn.
+ * URL. Teaches the masker to replace it by what the stand-in gives. False if there was nothing to learn.
  */
-bool preview_replay_learn(cli_redactor *redactor, const preview_job *real, const preview_job *replayed,
+bool preview_replay_learn(neap_masker *masker, const preview_job *real, const preview_job *replayed,
                           neap_arena *arena);
 
 /** Adds a sentence to `doubts` for each way in which the replayed plan is wrong. `replayed` may be NULL. */

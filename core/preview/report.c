@@ -1,13 +1,13 @@
 #include "report.h"
 
 #include "impact.h"
-#include "redact.h"
+#include "secrets.h"
 
 #include <neap/text.h>
 
 typedef struct reporter {
     neap_arena *arena;
-    cli_redactor *redactor;
+    neap_masker *masker;
     neap_index checks;
     cJSON *summary;
 } reporter;
@@ -19,13 +19,13 @@ static void count(const reporter *r, cJSON *object, const char *key, int64_t mor
 
 static void set_text(const reporter *r, cJSON *object, const char *key, const char *text)
 {
-    neap_json_set_str(r->arena, object, key, cli_redact_text(r->redactor, text));
+    neap_json_set_str(r->arena, object, key, neap_mask_text(r->masker, text));
 }
 
 static void set_tree(const reporter *r, cJSON *object, const char *key, const cJSON *tree)
 {
     if (tree)
-        cli_redact(r->redactor, neap_json_set(r->arena, object, key, neap_json_copy(r->arena, tree)));
+        neap_mask_tree(r->masker, neap_json_set(r->arena, object, key, neap_json_copy(r->arena, tree)));
 }
 
 static void set_bool(const reporter *r, cJSON *object, const char *key, bool value)
@@ -144,7 +144,7 @@ cJSON *preview_report_make(const neap_preview *preview, const cJSON *checks)
     static const char *const counts[] = {"parents", "changed", "failed",   "podsRestarted", "objectsDeleted",
                                          "steps",   "held",    "accepted", "rejected"};
     neap_arena *arena = preview->workspace->arena;
-    reporter r = {arena, cli_redactor_new(preview, CLI_REDACT_MASKS, arena),
+    reporter r = {arena, preview_masker(preview, NEAP_MASK_NUMBERS, arena),
                   .summary = neap_json_object(arena)};
     NEAP_JSON_EACH (check, checks)
         neap_index_put(&r.checks, check->string, check, arena);

@@ -26,7 +26,7 @@ enum {
 
 typedef struct replay {
     const neap_preview *real;
-    cli_redactor *redactor;
+    neap_masker *masker;
     neap_arena arena;
     preview_workspace workspace;
     preview_inputs inputs;
@@ -78,7 +78,7 @@ static const cJSON *recall(void *arg, const preview_job *job, const char *key, c
     if (!answer || (neap_json_get(question, "fetch") && !neap_json_get(answer, "error")))
         return NULL;
     cJSON *copy = neap_json_copy(&r->arena, answer);
-    cli_redact(r->redactor, copy);
+    neap_mask_tree(r->masker, copy);
     return neap_json_set(&r->arena, neap_json_get(r->snapshot, "answers"),
                          preview_snapshot_answer_key(&r->arena, job->policy, job->parent.object, key), copy);
 }
@@ -121,7 +121,7 @@ static void add_object(replay *r, const preview_document *document)
     cJSON *object = neap_json_copy(&r->arena, document->object);
     if (!neap_index_get(&r->real->fetches, preview_key_of(&r->arena, document->kind, object)))
         drop_foreign_managers(object);
-    cli_redact_object(r->redactor, object);
+    neap_mask_object(r->masker, object);
     add_kind(r, document->kind);
     neap_json_push(neap_json_get(r->snapshot, document->parent ? "parents" : "objects"), object);
     preview_document copy = {neap_json_copy(&r->arena, object), document->kind, .parent = document->parent};
@@ -192,9 +192,9 @@ static void play(replay *r, const cJSON *checks)
     r->workspace.arena = &r->arena;
     r->workspace.discover = NULL;
     r->snapshot = new_snapshot(real, checks, &r->arena);
-    cli_redact(r->redactor, neap_json_get(r->snapshot, "params"));
+    neap_mask_tree(r->masker, neap_json_get(r->snapshot, "params"));
     NEAP_JSON_EACH (check, neap_json_get(r->snapshot, "checks"))
-        cli_redact(r->redactor, neap_json_get(check, "message"));
+        neap_mask_tree(r->masker, neap_json_get(check, "message"));
     for (size_t i = 0; i < r->workspace.policy_count; i++)
         add_policy(r, r->workspace.policies[i]);
     add_objects(r);
@@ -220,7 +220,7 @@ static bool review(replay *r)
     for (size_t i = 0; i < r->real->job_count; i++) {
         const preview_job *real = &r->real->jobs[i];
         const preview_job *replayed = neap_index_get(&replayed_jobs, job_key(&r->arena, real));
-        learnt |= preview_replay_learn(r->redactor, real, replayed, &r->arena);
+        learnt |= preview_replay_learn(r->masker, real, replayed, &r->arena);
         preview_replay_judge(doubts, real, replayed, &r->arena);
     }
     return learnt;
@@ -276,12 +276,12 @@ static int write_snapshot(const char *path, replay *r, neap_error *err)
 
 int preview_snapshot_save(const char *path, const neap_preview *preview, const cJSON *checks, neap_error *err)
 {
-    cli_redactor *redactor = cli_redactor_new(preview, CLI_REDACT_STAND_INS, preview->workspace->arena);
+    neap_masker *masker = preview_masker(preview, NEAP_MASK_STAND_INS, preview->workspace->arena);
     int rc = NEAP_OK;
     bool again = true;
     for (int count = 1; again; count++) {
         preview->workspace->progress("Checking the snapshot");
-        replay r = {preview, redactor};
+        replay r = {preview, masker};
         play(&r, checks);
         again = review(&r) && count < MAX_REPLAYS;
         if (!again)

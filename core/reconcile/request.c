@@ -1,5 +1,6 @@
 #include "request.h"
 
+#include "base/mask.h"
 #include "kube/api/refusal.h"
 
 #include <neap/text.h>
@@ -74,24 +75,14 @@ neap_request neap_step_request(const char *policy, const neap_step *step, bool d
     return request;
 }
 
-static void blank_out(char *message, const char *value, size_t length)
-{
-    for (char *found = message; length >= 4 && (found = memmem(found, strlen(found), value, length));)
-        found = (char *)memset(found, '*', length) + length;
-}
-
 /* Webhooks and policies may quote what they refuse. */
-static void hide_values(char *message, const cJSON *node)
+static void mask_values(neap_error *err, const cJSON *secret)
 {
-    NEAP_JSON_EACH (value, node) {
-        neap_buf decoded = NEAP_BUF_INIT;
-        if (!cJSON_IsString(value))
-            continue;
-        blank_out(message, value->valuestring, strlen(value->valuestring));
-        if (neap_base64_decode(&decoded, value->valuestring, strlen(value->valuestring), NULL) == NEAP_OK)
-            blank_out(message, decoded.data, decoded.length);
-        neap_buf_free(&decoded);
-    }
+    neap_arena scratch = NEAP_ARENA_INIT;
+    neap_masker masker = {&scratch, NEAP_MASK_STARS};
+    neap_mask_learn_values(&masker, secret);
+    neap_fail(err, err->code, "%s", neap_mask_text(&masker, err->message));
+    neap_arena_release(&scratch);
 }
 
 int neap_step_check(const neap_step *step, const neap_reply *reply, neap_error *err)
@@ -102,9 +93,7 @@ int neap_step_check(const neap_step *step, const neap_reply *reply, neap_error *
     neap_buf_printf(&what, "%s %s%s%s", step->kind->name, step->ns, *step->ns ? "/" : "", step->name);
     int rc = neap_reply_check(reply, neap_verb_name(step->verb), what.data, err);
     neap_buf_free(&what);
-    if (neap_kind_is(step->kind, "", "Secret")) {
-        hide_values(err->message, neap_json_get(step->body, "data"));
-        hide_values(err->message, neap_json_get(step->body, "stringData"));
-    }
+    if (neap_kind_is(step->kind, "", "Secret"))
+        mask_values(err, step->body);
     return rc;
 }

@@ -206,6 +206,9 @@ describe("plan", function()
       cli.assert_contains(result.stdout, "password", "(hidden)", "db://me:(secret 1)@host")
       cli.assert_lacks(result.stdout .. result.stderr, "swordfish", "c3dvcmRmaXNo")
     end
+    local run = neap.output({ "simulate", policy, "-f", cli.file({ cli.sample("a"), secret }), "-o", "json" })
+    cli.assert_contains(run, "db://me:(secret 1)@host")
+    cli.assert_lacks(run, "swordfish", "c3dvcmRmaXNo")
   end)
 
   it("sends no control character to the terminal", function()

@@ -60,12 +60,12 @@ void neap_script_print(void *host, const char *text, size_t length)
 
 void neap_push_object(lua_State *L, neap_script *script, const cJSON *object)
 {
-    neap_secrets_note(&script->secrets, object);
+    neap_mask_learn_object(&script->masker, object);
     neap_push_json(L, object);
 }
 
 void neap_push_result(lua_State *L, neap_script *script, const cJSON *result)
 {
-    neap_secrets_note(&script->secrets, neap_json_get(result, "object"));
+    neap_mask_learn_object(&script->masker, neap_json_get(result, "object"));
     neap_push_json(L, result);
 }

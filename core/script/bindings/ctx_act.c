@@ -34,7 +34,7 @@ static cJSON *request_of(lua_State *L, neap_script *script, cJSON *table, const 
 static void note_patched_secret(neap_script *script, const cJSON *patch)
 {
     if (neap_json_is(patch, "/kind", "v1/Secret"))
-        neap_secrets_note_values(&script->secrets, neap_json_get(patch, "body"));
+        neap_mask_learn_values(&script->masker, neap_json_get(patch, "body"));
 }
 
 static int act(lua_State *L)

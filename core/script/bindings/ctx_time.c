@@ -60,7 +60,7 @@ static int random_text(lua_State *L)
                 text[made++] = alphabet[choice];
         }
     }
-    neap_secrets_add(&script->secrets, text);
+    neap_mask_learn(&script->masker, text);
     lua_pushstring(L, text);
     return 1;
 }

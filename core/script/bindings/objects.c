@@ -50,7 +50,7 @@ cJSON *neap_returned_objects(lua_State *L, neap_script *script, const char *func
     if (neap_json_get(objects, "kind"))
         neap_raise(L, "%s returned one object, not a list of objects: put it in braces", function);
     NEAP_JSON_EACH (object, objects)
-        neap_secrets_note(&script->secrets, object);
+        neap_mask_learn_object(&script->masker, object);
 
     neap_error err;
     neap_raise_if(L, neap_shape_check(objects, &(neap_shape){.types = NEAP_IS_LIST}, path, &err), &err);

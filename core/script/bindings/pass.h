@@ -2,9 +2,9 @@
 #ifndef NEAP_SCRIPT_BINDINGS_PASS_H
 #define NEAP_SCRIPT_BINDINGS_PASS_H
 
+#include "base/mask.h"
 #include "script/sandbox/convert.h"
 #include "script/sandbox/shape.h"
-#include "secrets.h"
 
 #include <neap/script.h>
 
@@ -22,7 +22,7 @@ struct neap_script {
     neap_output *output;   /* likewise */
     neap_effects effects;
     size_t objects, lines, draws;
-    neap_secrets secrets;
+    neap_masker masker;
     uint64_t random_blocks;
 };
 

@@ -1,8 +1,8 @@
 /* Health scripts in Argo CD's layout. One is compiled when it is used, so that a large collection costs
  * little. */
+#include "base/mask.h"
 #include "folder.h"
 #include "script/bindings/argo.h"
-#include "script/bindings/secrets.h"
 #include "script/bindings/state.h"
 #include "script/sandbox/convert.h"
 #include "script/sandbox/library.h"
@@ -210,9 +210,9 @@ bool neap_health_scripts_judge(neap_verdict *out, const neap_health_scripts *scr
     if (!verdict.script)
         return false;
     judge(&verdict, &scripts->image, now_ms / 1000);
-    neap_secrets secrets = {.arena = arena};
-    neap_secrets_note(&secrets, object);
-    neap_secrets_mask_message(&secrets, verdict.message);
+    neap_masker masker = {.arena = arena};
+    neap_mask_learn_object(&masker, object);
+    neap_mask_message(&masker, verdict.message, NEAP_MAX_MESSAGE);
     *out = (neap_verdict){verdict.status, verdict.message->valuestring};
     return true;
 }

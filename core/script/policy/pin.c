@@ -1,4 +1,6 @@
 /* Copying into a policy's files the built-in modules that it uses, so that they are part of its revision. */
+#include "pin.h"
+
 #include "script/sandbox/builtin.h"
 
 #include <neap/policy.h>
@@ -49,4 +51,12 @@ void neap_policy_pin(cJSON *files, neap_arena *arena)
             }
         }
     }
+}
+
+void neap_policy_publish(const neap_policy *policy, neap_masker *masker)
+{
+    cJSON *files = neap_json_copy(masker->arena, policy->files);
+    neap_policy_pin(files, masker->arena);
+    NEAP_JSON_EACH (file, files)
+        neap_mask_public(masker, file->valuestring);
 }

@@ -149,7 +149,7 @@ static int call_status(lua_State *L)
 {
     call *current = call_function(L, "status");
     current->result = neap_shaped_argument(L, -1, "status()", &any_table, current->script->arena);
-    neap_secrets_mask_all(&current->script->secrets, current->result);
+    neap_mask_tree(&current->script->masker, current->result);
     return 0;
 }
 
@@ -175,7 +175,7 @@ static int read_memory(lua_State *L)
 static void mask_each(neap_script *script, const cJSON *list, const char *pointer)
 {
     NEAP_JSON_EACH (entry, list)
-        neap_secrets_mask_message(&script->secrets, neap_json_at(entry, pointer));
+        neap_mask_message(&script->masker, neap_json_at(entry, pointer), NEAP_MAX_MESSAGE);
 }
 
 /* After each call, since a value may be said first and put in a Secret afterwards. */
@@ -196,7 +196,7 @@ static int report_failure(neap_script *script, neap_code code, neap_error *err)
 {
     const char *text = script->sandbox->message;
     cJSON *message = neap_json_bytes(script->arena, text, strlen(text));
-    neap_secrets_mask_message(&script->secrets, message);
+    neap_mask_message(&script->masker, message, NEAP_MAX_MESSAGE);
     neap_fail(err, code, "%s", message->valuestring);
     if (code == NEAP_EREFUSED)
         return code;
@@ -233,9 +233,11 @@ static neap_script *new_script(const neap_policy *policy, const neap_script_inpu
                     .events = neap_json_array(arena),
                     .logs = neap_json_array(arena),
                     .requeue_ms = -1},
-        .secrets = {.arena = arena,
-                    .names = {policy->name, ns, neap_json_str(input->parent, "/metadata/name")}},
+        .masker = {arena, NEAP_MASK_STARS},
     };
+    neap_mask_public(&script->masker, policy->name);
+    neap_mask_public(&script->masker, ns);
+    neap_mask_public(&script->masker, neap_json_str(input->parent, "/metadata/name"));
     return script;
 }
 

@@ -1,5 +1,7 @@
 #include "journal.h"
 
+#include "script/policy/pin.h"
+
 #include <neap/format.h>
 #include <neap/text.h>
 
@@ -257,16 +259,37 @@ static cJSON *presentable(neap_arena *arena, const sim_entry *entry)
 {
     cJSON *object = neap_json_copy(arena, entry->json);
     neap_json_remove_at(object, "/metadata/managedFields");
-    if (!sim_is(entry, "v1/Secret"))
-        return object;
-    neap_json_remove(neap_json_at(object, "/metadata/annotations"),
-                     "kubectl.kubernetes.io/last-applied-configuration");
-    cJSON *masked = neap_json_object(arena);
-    NEAP_JSON_EACH (value, neap_json_get(object, "data"))
-        neap_json_set_str(arena, masked, value->string, "***");
-    neap_json_remove(object, "stringData");
-    neap_json_set(arena, object, "data", masked);
     return object;
+}
+
+/* Also the Secrets that have since been changed or deleted. */
+static void learn_secrets(neap_masker *masker, const sim_server *server)
+{
+    for (const sim_event *event = server->history; event < server->history + server->history_count; event++) {
+        cJSON *secret = NULL;
+        if (neap_same(event->kind->id, "v1/Secret") &&
+            neap_json_parse(&secret, event->text, strlen(event->text), masker->arena, NULL) == NEAP_OK)
+            neap_mask_learn_values(masker, secret);
+    }
+}
+
+/* All but the children, which `render` prints as they are. */
+static void mask_report(sim_trial *trial)
+{
+    const neap_simulation *setup = trial->cluster.setup;
+    cJSON *report = trial->outcome.report;
+    neap_masker masker = {trial->arena, NEAP_MASK_NUMBERS}, stars = {trial->arena, NEAP_MASK_STARS};
+    learn_secrets(&masker, &trial->cluster.server);
+    for (size_t i = 0; i < setup->policy_count; i++)
+        neap_policy_publish(setup->policies[i], &masker);
+    NEAP_JSON_EACH (object, neap_json_get(report, "objects")) {
+        neap_mask_public_names(&masker, object);
+        if (neap_is_secret(object))
+            neap_mask_object(&stars, object);
+    }
+    NEAP_JSON_EACH (part, report)
+        if (!neap_same(part->string, "children"))
+            neap_mask_tree(&masker, part);
 }
 
 /* Each pass draws new values for a Secret that is made once, but only the first ones were applied. */
@@ -335,6 +358,8 @@ void sim_journal_close(sim_trial *trial)
                           neap_json_copy(arena, applied));
     }
     neap_json_add(arena, trial->outcome.report, "objects", objects);
-    if (objects)
+    if (objects) {
         describe_parents(trial);
+        mask_report(trial);
+    }
 }
