@@ -43,7 +43,7 @@ end
 ---@param value string
 ---@return string?
 local function unprintable(rules, value)
-  if rules.ascii and value:find("[^ -[%]-~]") then
+  if rules.ascii and (value:find("[^ -~]") or value:find("\\", 1, true)) then
     return "a value has only printable ASCII characters, and no backslash"
   end
   return value:find("%c") and "the value has a control character" or nil
