@@ -2,6 +2,7 @@
 #include "cli/output/print.h"
 #include "cli/output/report_text.h"
 #include "preview/report.h"
+#include "script/policy/exec.h"
 
 static void print_names(const char *heading, const char *const *names, size_t count)
 {
@@ -46,17 +47,41 @@ static int check_defaults(const cJSON *schema, const char *path, neap_arena *are
     return items ? check_defaults(items, neap_arena_printf(arena, "%s[*]", path), arena, err) : NEAP_OK;
 }
 
+static int check_exec(const neap_policy *policy, const char *where, neap_error *err)
+{
+    if (!where || neap_policy_may_exec(policy))
+        return NEAP_OK;
+    return neap_fail(
+        err, NEAP_EINVALID,
+        "policy %s: %s runs a command in a Pod, which needs a rule in `rbac`: "
+        "{ apiGroups = { \"\" }, resources = { \"pods/exec\" }, verbs = { \"get\", \"create\" } }",
+        policy->name, where);
+}
+
+static bool has_exec(const preview_job *job)
+{
+    NEAP_JSON_EACH (question, job->questions)
+        if (neap_json_get(question, "exec"))
+            return true;
+    for (const neap_step *step = job->plan ? job->plan->steps : NULL; step; step = step->next)
+        if (step->verb == NEAP_EXEC)
+            return true;
+    return false;
+}
+
 static int check_policy(const preview_workspace *workspace, const neap_policy *policy, neap_error *err)
 {
     const cJSON *spec = neap_json_at(policy->crd, "/spec/versions/0/schema/openAPIV3Schema/properties/spec");
     if (check_defaults(spec, "spec", workspace->arena, err) < 0)
         return neap_wrap(err, "policy %s: a default is not valid", policy->name);
+    if (check_exec(policy, neap_policy_finds_exec(policy, workspace->arena), err) < 0)
+        return err->code;
     neap_view view = {.kinds = workspace->kinds};
     return neap_view_declare(&view, policy, 0, workspace->arena, err);
 }
 
 /* A valid parent may still make the policy fail, or return an object that is not valid. */
-static int try_parents(preview_workspace *workspace, preview_inputs *inputs)
+static int try_parents(preview_workspace *workspace, preview_inputs *inputs, neap_error *err)
 {
     neap_preview preview = {workspace,
                             inputs,
@@ -67,8 +92,11 @@ static int try_parents(preview_workspace *workspace, preview_inputs *inputs)
     preview_plan(&preview);
     const cJSON *report = preview_report_make(&preview, NULL);
     cli_report_complain(report, &preview);
+    int rc = neap_json_int(report, "/summary/failed", 0) ? CLI_EXIT_ERROR : CLI_EXIT_OK;
+    for (const preview_job *job = preview.jobs; !rc && job < preview.jobs + preview.job_count; job++)
+        rc = check_exec(job->policy, has_exec(job) ? "a pass" : NULL, err);
     preview_free(&preview);
-    return neap_json_int(report, "/summary/failed", 0) ? CLI_EXIT_ERROR : CLI_EXIT_OK;
+    return rc;
 }
 
 static int check(preview_workspace *workspace, preview_cluster *cluster, const cli_args *args,
@@ -80,8 +108,9 @@ static int check(preview_workspace *workspace, preview_cluster *cluster, const c
     for (size_t i = 0; i < workspace->policy_count; i++)
         if (check_policy(workspace, workspace->policies[i], err) < 0)
             return err->code;
-    if (try_parents(workspace, &inputs) != CLI_EXIT_OK)
-        return CLI_EXIT_ERROR;
+    int rc = try_parents(workspace, &inputs, err);
+    if (rc != CLI_EXIT_OK)
+        return rc;
 
     for (size_t i = 0; i < workspace->policy_count; i++)
         describe(workspace->policies[i], args->arena);
@@ -111,8 +140,9 @@ const cli_command cli_check_command = {
     .summary = "validate a policy, and inputs for it",
     .usage = "POLICY... [-f FILE]...",
     .description =
-        "Loads the policies and checks their keys, their order, their schemas and the kinds that they "
-        "name. With -f it also validates the objects in the files, and runs one pass for each parent.",
+        "Loads the policies and checks their keys, their order, their schemas, the kinds that they "
+        "name, and that they have the right to the commands that they run in Pods. With -f it also validates "
+        "the objects in the files, and runs one pass for each parent.",
     .examples =
         (const cli_example[]){
             {"A policy alone", "neap check ./shop"},
