@@ -37,6 +37,7 @@ void neap_parent_free(neap_parent *p)
     neap_carryover_release(&p->carryover);
     HASH_DEL(p->parents->first, p);
     free(p->placement.move_error);
+    free(p->runaway);
     free(p);
 }
 

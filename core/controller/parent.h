@@ -36,6 +36,7 @@ typedef struct neap_parent {
     neap_expectations expectations;
     neap_subscriptions subscriptions;
     neap_placement placement;
+    char *runaway; /* why its last full pass was stopped, if `repair` could stand in for it; or NULL */
     bool assessed, ready, degraded;
 
     UT_hash_handle hh;

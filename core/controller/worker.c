@@ -1,6 +1,7 @@
 #include "worker.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     POLL_MS = 1000, /* a bookmark can meet an expectation, and wakes nobody */
@@ -15,6 +16,7 @@ typedef struct neap_worker {
     neap_bound_revision *home; /* the one that the parent is on, while `revision` is on trial */
     int64_t started_ms;
     bool releases; /* the parent has left the cache */
+    bool only_repairs;
 } neap_worker;
 
 static int64_t now(const neap_parent *p)
@@ -29,6 +31,20 @@ static void use(neap_bound_revision **place, neap_bound_revision *r)
     *place = r;
     if (r)
         r->jobs++;
+}
+
+/* A parent that cools after a runaway still gets the passes that call only `repair`, which are cheap. */
+static bool repairs_while_cooling(const neap_parent *p)
+{
+    return p->runaway && p->schedule.cooling_until > now(p);
+}
+
+static void note_runaway(neap_parent *p, const neap_plan *plan)
+{
+    bool repaired = plan && plan->code == NEAP_OK && plan->failure == NEAP_ERUNAWAY;
+    const char *cause = repaired ? strstr(plan->error, ": ") : NULL; /* after the policy's name */
+    free(p->runaway);
+    p->runaway = cause ? neap_strdup(cause + 2) : NULL;
 }
 
 static void free_worker(neap_worker *worker)
@@ -55,6 +71,7 @@ static bool prepare(void *arg, neap_pass *pass, neap_arena *arena)
     pass->view = &r->view;
     pass->params = r->params;
     pass->revision = r->id;
+    pass->fault = worker->only_repairs ? neap_arena_strdup(arena, worker->parent->runaway) : NULL;
     pass->moving = worker->parent->placement.moving;
     return true;
 }
@@ -70,6 +87,9 @@ static void cool_down(const neap_worker *worker, const neap_plan *plan, const ne
     neap_bound_revision *r = worker->revision;
     neap_parent *p = worker->parent;
     unsigned failures = p->carryover.failures;
+    note_runaway(p, plan);
+    if (worker->only_repairs && p->runaway)
+        return;
     r->runaways = plan->failure == NEAP_ERUNAWAY ? r->runaways + (failures == 0) : 0;
     if (plan->failure != NEAP_ERUNAWAY)
         return;
@@ -141,8 +161,10 @@ static void note_result(const neap_worker *worker, const neap_job_result *result
         p->ready = result->ready;
         p->degraded = result->degraded_reason != NULL;
     }
-    if (result->pause_ms)
+    if (result->pause_ms) {
         p->schedule.cooling_until = now(p) + result->pause_ms;
+        note_runaway(p, NULL);
+    }
     if (result->retry_ms >= 0)
         neap_parent_wake_later(p, result->retry_ms, result->unsettled);
     p->schedule.repairing &= result->end == NEAP_PASS_AGAIN;
@@ -176,6 +198,7 @@ static void run(neap_parent *p, neap_executor *executor, neap_bound_revision *r,
     neap_worker *worker = p->worker = neap_alloc(sizeof *worker);
     *worker =
         (neap_worker){.parent = p, .served = s, .started_ms = now(p), .releases = !neap_parent_object(p)};
+    worker->only_repairs = repairs_while_cooling(p);
     use(&worker->revision, r);
     use(&worker->home, home);
     p->again = NEAP_UNQUEUED;
@@ -220,14 +243,17 @@ void neap_worker_start(neap_parent *p, neap_executor *executor)
         run(p, executor, revisions->newest, NULL);
         return;
     }
-    if (must_wait(p, neap_schedule_delay(&p->schedule)) || cache_lags(p))
+    bool only_repairs = repairs_while_cooling(p);
+    if ((!only_repairs && must_wait(p, neap_schedule_delay(&p->schedule))) || cache_lags(p))
         return;
     neap_carryover_check_uid(&p->carryover, neap_object_uid(object));
     neap_schedule_pace(&p->schedule);
 
     neap_bound_revision *home = NULL, *r = neap_rollout_choose(&home, revisions, p);
     /* Without a revision it is woken again when one becomes ready. */
-    if (r && !must_wait(p, r->cooling_until - now(p)))
+    if (r && only_repairs)
+        run(p, executor, home ? home : r, NULL);
+    else if (r && !must_wait(p, r->cooling_until - now(p)))
         run(p, executor, r, home);
     else
         neap_fence_disarm(&p->carryover.fence);

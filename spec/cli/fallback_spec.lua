@@ -116,6 +116,13 @@ describe("a lost Pod comes back", function()
       { delete = "Pod/f", expect = { degraded = "a bug", objects = { ["Pod/f"] = pod_from("desired") } } },
     })
   end)
+
+  it("after the script has run out of time", function()
+    play({
+      { patch = with_bug("loop"), ["for"] = 1 },
+      { delete = "Pod/f", ["for"] = 5, expect = { degraded = "CPU time", created = { "f" } } },
+    })
+  end)
 end)
 
 describe("a failing component", function()
