@@ -99,6 +99,56 @@ static void try_step(neap_preview *preview, const preview_job *job, const neap_s
     preview_batch_send(&preview->batch, &request);
 }
 
+typedef struct parent_trial {
+    neap_arena *arena;
+    cJSON *check;
+} parent_trial;
+
+static void on_parent_reply(void *arg, const neap_reply *reply)
+{
+    const parent_trial *t = arg;
+    neap_refusal refusal = neap_refusal_of(reply);
+    neap_error err = NEAP_ERROR_INIT;
+    if (neap_reply_check(reply, "apply", "it", &err) == NEAP_OK) {
+        neap_json_set_str(t->arena, t->check, "result", "accepted");
+    } else if (refusal == NEAP_REFUSAL_INVALID || refusal == NEAP_REFUSAL_DENIED ||
+               refusal == NEAP_REFUSAL_QUOTA) {
+        neap_json_set_str(t->arena, t->check, "result", "rejected");
+        neap_json_set_str(t->arena, t->check, "message", err.message);
+    }
+}
+
+/* Only the server knows CEL rules and admission. The file replaces the live parent, as it does in the plan.
+ */
+static void try_parent(neap_preview *preview, const preview_document *parent, cJSON *check)
+{
+    neap_arena *arena = preview->workspace->arena;
+    parent_trial *t = NEAP_NEW(arena, parent_trial, 1);
+    *t = (parent_trial){arena, check};
+    bool exists = neap_json_str(parent->object, "/metadata/resourceVersion");
+    neap_buf path = NEAP_BUF_INIT;
+    neap_kind_path(&path, parent->kind, neap_json_str(parent->object, "/metadata/namespace"),
+                   exists ? neap_json_str(parent->object, "/metadata/name") : NULL);
+    neap_buf_puts(&path, "?dryRun=All");
+    const char *body = neap_json_text(arena, parent->object, NEAP_JSON_COMPACT);
+    neap_request request = {
+        .method = exists ? "PUT" : "POST",
+        .path = neap_buf_finish(&path, arena),
+        .content_type = NEAP_TYPE_JSON,
+        .body = body,
+        .length = strlen(body),
+        .done = on_parent_reply,
+        .arg = t,
+    };
+    preview_batch_send(&preview->batch, &request);
+}
+
+const char *preview_parent_check_key(neap_arena *arena, const preview_job *job)
+{
+    return neap_arena_printf(arena, "%s apply %s", job->policy->name,
+                             preview_key_of(arena, job->parent.kind, job->parent.object));
+}
+
 cJSON *preview_dry_run(neap_preview *preview)
 {
     neap_arena *arena = preview->workspace->arena;
@@ -106,6 +156,10 @@ cJSON *preview_dry_run(neap_preview *preview)
     neap_index tried = {0};
     for (size_t i = 0; i < preview->job_count; i++) {
         const preview_job *job = &preview->jobs[i];
+        if (job->parent.file)
+            try_parent(
+                preview, &job->parent,
+                neap_json_add(arena, checks, preview_parent_check_key(arena, job), neap_json_object(arena)));
         for (const neap_step *step = job->plan ? job->plan->steps : NULL; step; step = step->next) {
             const char *key = preview_step_key(arena, job, step);
             bool writes = step->verb == NEAP_CREATE || step->verb == NEAP_UPDATE || has_successor(step);

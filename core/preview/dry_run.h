@@ -10,5 +10,7 @@
  * earlier one.
  */
 cJSON *preview_dry_run(neap_preview *preview);
+/** The key of the verdict on a parent that came from a file. */
+const char *preview_parent_check_key(neap_arena *arena, const preview_job *job);
 
 #endif

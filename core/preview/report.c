@@ -1,5 +1,6 @@
 #include "report.h"
 
+#include "dry_run.h"
 #include "impact.h"
 #include "secrets.h"
 
@@ -50,7 +51,7 @@ static void add_check(const reporter *r, cJSON *entry, const cJSON *check)
     bool rejected = neap_json_is(check, "/result", "rejected");
     neap_json_set_str(r->arena, dry_run, "result", rejected ? "rejected" : "accepted");
     set_text(r, dry_run, "message", neap_json_str(check, "/message"));
-    count(r, r->summary, rejected ? "rejected" : "accepted", 1);
+    count(r, r->summary, "rejected", rejected);
 }
 
 static cJSON *report_step(const reporter *r, const preview_job *job, const neap_step *step)
@@ -73,6 +74,7 @@ static cJSON *report_step(const reporter *r, const preview_job *job, const neap_
     set_tree(r, entry, "after", after);
 
     count(r, r->summary, "steps", 1);
+    count(r, r->summary, "accepted", neap_json_is(check, "/result", "accepted"));
     count(r, r->summary, "held", step->held != NULL);
     count(r, neap_json_get(r->summary, "verbs"), neap_verb_name(step->verb), 1);
     neap_arena_release(&scratch);
@@ -132,6 +134,7 @@ static cJSON *report_parent(const reporter *r, const preview_job *job)
     for (size_t i = 0; i < NEAP_COUNT(lists); i++)
         neap_json_set(r->arena, entry, lists[i], neap_json_array(r->arena));
     set_text(r, entry, "error", job->error);
+    add_check(r, entry, neap_index_get(&r->checks, preview_parent_check_key(r->arena, job)));
     if (job->plan)
         add_plan(r, entry, job);
     count(r, r->summary, "parents", 1);

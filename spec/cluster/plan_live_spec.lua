@@ -7,6 +7,17 @@ local neap = require("spec.support.neap")
 local process = require("spec.support.process")
 
 local WEB = "examples/web"
+local RULED = [[
+local rules = {
+  { rule = "self % 2 == 1", message = "must be odd" },
+  { rule = "self >= oldSelf", message = "cannot shrink" },
+}
+local spec = { properties = { size = { type = "integer", ["x-kubernetes-validations"] = rules } } }
+return {
+  name = "ruled",
+  parent = { apiVersion = "specs.neap.dev/v1", kind = "Ruled", spec = spec },
+  components = { main = { desired = function() return {} end } },
+}]]
 
 describe("plan --live", function()
   local ns, admin
@@ -99,6 +110,28 @@ describe("plan --live", function()
     for _, request in ipairs(audit.requests(admin, mark)) do
       assert.equal("list", request.verb)
     end
+  end)
+
+  it("has the server check a parent from a file, new or edited, against its CEL rules", function()
+    local policy = fs.tempfile("policy.lua", RULED)
+    local function ruled(name, size)
+      local metadata = { name = name }
+      return { apiVersion = "specs.neap.dev/v1", kind = "Ruled", metadata = metadata, spec = { size = size } }
+    end
+    cluster.install_crds(policy)
+    ns:apply(ruled("old", 3))
+    for name, rule in pairs({ new = "must be odd", old = "cannot shrink" }) do
+      local file = cli.file({ ruled(name, name == "new" and 2 or 1) })
+      local result = neap.run(arguments(admin, policy, "-f", file))
+      assert.equal(2, result.status)
+      cli.assert_contains(result.stdout, "rejects this parent", "1 rejected")
+      cli.assert_contains(result.stderr, rule)
+
+      local plan = neap.json(arguments(admin, policy, "-f", cli.file({ ruled(name, 5) })))
+      assert.same({ result = "accepted" }, plan.parents[1].dryRun)
+    end
+    assert.is_nil(ns:get("ruled/new"))
+    assert.equal(3, ns:get("ruled/old").spec.size)
   end)
 
   it("checks the successor of an object that it would recreate, and deletes nothing", function()

@@ -154,6 +154,8 @@ static void print_parent(const printer *p)
     cli_line(CLI_DIM, " (policy %s%s%s)", neap_json_str(parent, "/policy"),
              neap_json_true(parent, "/paused") ? ", paused" : "",
              neap_json_true(parent, "/deleting") ? ", being deleted" : "");
+    if (neap_json_str(parent, "/dryRun/message"))
+        cli_line(CLI_RED, "  The API server rejects this parent.");
     print_steps(p);
     print_restarts(parent);
     print_waits(parent);
@@ -196,7 +198,7 @@ static void print_summary(const cJSON *summary)
     size_t pods = figure(summary, "/podsRestarted"), deleted = figure(summary, "/objectsDeleted");
     if (figure(summary, "/changed"))
         print_step_counts(summary);
-    else if (!failed)
+    else if (!failed && !figure(summary, "/rejected"))
         cli_line(CLI_GREEN, "No changes.");
     cli_print(CLI_BOLD, "Blast radius: ");
     cli_print(CLI_PLAIN, "%zu of %zu parent%s changed, ", figure(summary, "/changed"), parents,
@@ -211,9 +213,10 @@ static void print_summary(const cJSON *summary)
 
 static bool has_news(const cJSON *parent)
 {
-    return neap_json_true(parent, "/changed") || neap_json_get(parent, "waiting") ||
-           neap_json_get(parent, "degraded") || neap_json_true(parent, "/paused") ||
-           neap_json_first(neap_json_get(parent, "logs")) || neap_json_first(neap_json_get(parent, "events"));
+    return neap_json_true(parent, "/changed") || neap_json_at(parent, "/dryRun/message") ||
+           neap_json_get(parent, "waiting") || neap_json_get(parent, "degraded") ||
+           neap_json_true(parent, "/paused") || neap_json_first(neap_json_get(parent, "logs")) ||
+           neap_json_first(neap_json_get(parent, "events"));
 }
 
 void cli_report_print(const cJSON *report, bool brief, neap_arena *arena)
@@ -236,6 +239,8 @@ void cli_report_complain(const cJSON *report, const neap_preview *preview)
         const char *label = preview_document_label(arena, &job++->parent);
         if (neap_json_str(parent, "/error"))
             cli_error("%s: %s", label, neap_json_str(parent, "/error"));
+        if (neap_json_str(parent, "/dryRun/message"))
+            cli_error("%s: %s", label, neap_json_str(parent, "/dryRun/message"));
         NEAP_JSON_EACH (step, neap_json_get(parent, "steps"))
             if (neap_json_str(step, "/dryRun/message"))
                 cli_error("%s: %s", label, neap_json_str(step, "/dryRun/message"));
