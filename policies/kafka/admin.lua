@@ -10,13 +10,16 @@ local settings = require("settings")
 
 local admin = {}
 
+-- The time limit is on the reply's first byte, which is 0 below 16 MiB. BusyBox's `timeout` would leave zombies.
 local CARRY = [[
 set -eu -o pipefail
 read -r request
 exec 3<>"/dev/tcp/127.0.0.1/$1"
 base64 -d <<<"$request" >&3
-set -- $(dd bs=1 count=4 <&3 2>/dev/null | od -An -tu1)
-head -c $(($1 << 24 | $2 << 16 | $3 << 8 | $4)) <&3 | base64
+read -r -t 8 -d '' -n 1 first <&3
+[ -z "$first" ]
+set -- $(dd bs=1 count=3 <&3 2>/dev/null | od -An -tu1)
+head -c $(($1 << 16 | $2 << 8 | $3)) <&3 | base64
 ]]
 
 ---@param m neap.Member
@@ -28,7 +31,7 @@ local function exchange(m, port, api, body)
   return {
     pod = m.pod,
     container = names.CONTAINER,
-    command = { "timeout", "10", "bash", "-c", CARRY, "kafka-request", tostring(port) },
+    command = { "bash", "-c", CARRY, "kafka-request", tostring(port) },
     stdin = neap.base64.encode(protocol.request(api, body)) .. "\n",
     timeout = 15,
   }

@@ -42,9 +42,30 @@ local function service(name, listener, selector)
 end
 
 ---@param ctx neap.Context
----@return table<string, string> labels No Pod of another policy has them all, whatever its set is named.
-local function selector(ctx)
-  return neap.merge(members.selector(ctx.name), { ["app.kubernetes.io/name"] = "kafka" })
+---@param member? string
+---@return table<string, string>
+local function selector(ctx, member)
+  return neap.merge(members.selector(ctx.name, member), ctx.selector)
+end
+
+---A service mesh lets through to a Pod's own address only the ports that its headless Service lists.
+---@param ctx neap.Context
+---@return table[]
+local function node_ports(ctx)
+  local ports = {
+    { name = "controller", port = names.CONTROLLER_PORT },
+    { name = "replication", port = names.REPLICATION_PORT },
+  }
+  for _, listener in ipairs(ctx.spec.listeners) do
+    table.insert(ports, { name = listener.name, port = listener.port })
+  end
+  for _, port in ipairs(ports) do
+    port.appProtocol = "tcp"
+  end
+  table.sort(ports, function(a, b)
+    return a.port < b.port
+  end)
+  return ports
 end
 
 ---@param ctx neap.Context
@@ -59,6 +80,7 @@ function listeners.shared_services(ctx)
         clusterIP = "None",
         publishNotReadyAddresses = true, -- nodes turn ready only after they have found each other
         selector = selector(ctx),
+        ports = node_ports(ctx),
       },
     },
   }
@@ -78,7 +100,7 @@ function listeners.broker_services(ctx, m)
   local services = {}
   for _, listener in ipairs(ctx.spec.listeners) do
     if listener.type ~= "internal" then
-      local own = service(m.name .. "-" .. listener.name, listener, members.selector(ctx.name, m.name))
+      local own = service(m.name .. "-" .. listener.name, listener, selector(ctx, m.name))
       own.spec.publishNotReadyAddresses = true -- it leads partitions before it is ready, and while it stops
       table.insert(services, own)
     end

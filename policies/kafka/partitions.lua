@@ -62,30 +62,85 @@ local function verdict(list, reason)
   return #list == 0, list[1] and reason:format(name(list))
 end
 
----Whether every partition of the broker takes writes without it. One with no replica to spare never could, so
----it does not count.
+---@param partition kafka.Partition
+---@param id integer
+---@return integer
+local function others_in_sync(partition, id)
+  return #partition.isr - (has(partition.isr, id) and 1 or 0)
+end
+
+---Names the partitions that fail a test against their topic's `min.insync.replicas`.
+---@param ctx neap.Context
+---@param set neap.Set
+---@param list kafka.Partition[]
+---@param short fun(partition: kafka.Partition, minimum: integer): boolean
+---@return kafka.Partition[]?
+---@return string? reason
+local function short_of_minimum(ctx, set, list, short)
+  local topics = {}
+  for _, partition in ipairs(list) do
+    topics[partition.topic] = true
+  end
+  local minimums, reason = admin.minimums(ctx, set, topics)
+  return minimums and where(list, function(partition)
+    return short(partition, minimums[partition.topic])
+  end),
+    reason
+end
+
+---A partition with no replica beyond its minimum refuses writes during any restart. It must still keep all the rest.
+---@param ctx neap.Context
+---@param set neap.Set
+---@param list kafka.Partition[]
+---@param id? integer The broker that would stop. By default, one that is in sync.
+---@return boolean
+---@return string?
+local function can_lose(ctx, set, list, id)
+  local needy, reason = short_of_minimum(ctx, set, list, function(partition, minimum)
+    return others_in_sync(partition, id or partition.isr[1]) < math.min(minimum, #partition.replicas - 1)
+  end)
+  if not needy then
+    return false, reason
+  end
+  return verdict(needy, "too few replicas would be in sync for %s")
+end
+
+---Whether each partition of the broker can do without it.
 ---@type neap.MemberHook
 function partitions.can_spare(ctx, m, set)
   local held, unknown = held_by(ctx, m, set)
   if not held then
     return false, unknown
   end
-  local topics = {}
-  for _, partition in ipairs(held) do
-    topics[partition.topic] = true
-  end
-  local minimums, reason = admin.minimums(ctx, set, topics)
-  if not minimums then
-    return false, reason
-  end
-  local needy = where(held, function(partition)
-    local minimum, others = minimums[partition.topic], #partition.isr - (has(partition.isr, m.id) and 1 or 0)
-    return #partition.replicas > minimum and others < minimum
-  end)
-  return verdict(needy, "too few replicas would be in sync for %s")
+  return can_lose(ctx, set, held, m.id)
 end
 
----Whether each of the broker's partitions is in sync on another broker.
+---Whether each partition can do without any one broker.
+---@param ctx neap.Context
+---@param set neap.Set
+---@return boolean
+---@return string?
+function partitions.can_spare_any(ctx, set)
+  local all, unknown = admin.partitions(ctx, set)
+  if not all then
+    return false, unknown
+  end
+  return can_lose(ctx, set, all)
+end
+
+---Which partitions are known to refuse a producer that asks for `acks=all`.
+---@param ctx neap.Context
+---@param set neap.Set
+---@return string? message
+function partitions.refusing(ctx, set)
+  local short = short_of_minimum(ctx, set, admin.partitions(ctx, set) or {}, function(partition, minimum)
+    return #partition.isr < math.min(minimum, #partition.replicas)
+  end)
+  return select(2, verdict(short or {}, "too few replicas are in sync for %s"))
+end
+
+---Whether the broker's disk may be emptied. A copy that is in sync goes only while no other is missing, so a second
+---broker is not emptied while the first is still being filled.
 ---@type neap.MemberHook
 function partitions.have_copies(ctx, m, set)
   local held, unknown = held_by(ctx, m, set)
@@ -93,9 +148,15 @@ function partitions.have_copies(ctx, m, set)
     return false, unknown
   end
   local alone = where(held, function(partition)
-    return #partition.isr == (has(partition.isr, m.id) and 1 or 0)
+    return others_in_sync(partition, m.id) == 0
   end)
-  return verdict(alone, "no other broker is in sync for %s")
+  if alone[1] then
+    return verdict(alone, "no other broker is in sync for %s")
+  end
+  local filling = where(held, function(partition)
+    return has(partition.isr, m.id) and #partition.isr < #partition.replicas
+  end)
+  return verdict(filling, "another replica is not in sync for %s")
 end
 
 ---@type neap.MemberHook

@@ -128,12 +128,7 @@ local function template(ctx, entry, main, config)
       automountServiceAccountToken = false,
       enableServiceLinks = false,
       terminationGracePeriodSeconds = 300,
-      securityContext = {
-        runAsUser = 1000,
-        runAsGroup = 1000,
-        fsGroup = 1000,
-        fsGroupChangePolicy = "OnRootMismatch",
-      },
+      securityContext = workload.run_as(1000, ctx.spec.fixedIds),
       affinity = workload.spread(neap.merge(members.selector(ctx.name), { [role] = "true" })),
       containers = { main },
       volumes = {
@@ -153,6 +148,64 @@ local function config_map(name, properties)
   return { apiVersion = "v1", kind = "ConfigMap", metadata = { name = name }, data = data }
 end
 
+local JVM_VARIABLES = { JAVA_TOOL_OPTIONS = true, JDK_JAVA_OPTIONS = true, _JAVA_OPTIONS = true }
+
+---Whether something may name a garbage collector. A JVM that is given two does not start.
+---@param main table The container.
+---@return boolean
+local function may_name_collector(main)
+  for _, option in ipairs(main.args or {}) do
+    if
+      option:find("^%-XX:[+-]Use%w+GC$")
+      or option:find("^%-XX:Flags=")
+      or option:find("^%-XX:VMOptionsFile=")
+    then
+      return true
+    end
+  end
+  for _, variable in ipairs(main.env or {}) do
+    if JVM_VARIABLES[variable.name] then
+      return true
+    end
+  end
+  return main.envFrom ~= nil
+end
+
+---Kafka's own start script picks G1. Left to itself, the JVM of a small Pod stops all threads for each collection.
+---@type neap.Improvement
+local G1 = {
+  name = "g1",
+  apply = function(improved)
+    local main = improved.spec.containers[1]
+    if (main.command or {})[3] == START and (main.args or {})[1] and not may_name_collector(main) then
+      table.insert(main.args, 2, "-XX:+UseG1GC")
+    end
+  end,
+}
+
+---@param ctx neap.Context
+---@param pool table
+---@param path string The pool's field.
+---@return neap.WorkloadOptions
+local function overrides(ctx, pool, path)
+  return {
+    overrides = { { field = "spec.pod", value = ctx.spec.pod }, { field = path .. ".pod", value = pool.pod } },
+    data = { names.LOGS },
+    ndots = 5, -- a node's name has three dots, and musl tries the search list only below this many
+  }
+end
+
+---Refuses overrides that would take a node's data off its claim.
+---@param ctx neap.Context
+function pod.check(ctx)
+  for index, pool in ipairs(ctx.spec.pools) do
+    local entry = { id = 0, name = "", pool = pool.name, cluster = "", voters = {} }
+    local plain = template(ctx, entry, container(ctx, entry, pool, {}), config_map("", ""))
+    local blueprint = { pod = plain, claims = { workload.claim("data", ctx.spec.storage, "spec.storage") } }
+    workload.blueprint(ctx, nil, blueprint, overrides(ctx, pool, ("spec.pools[%d]"):format(index - 1)))
+  end
+end
+
 ---The Service comes first, then its address goes into the configuration, and only then is there a Pod.
 ---@param ctx neap.Context
 ---@param m neap.Member
@@ -164,7 +217,7 @@ function pod.blueprint(ctx, m)
   end
   local early = entry.broker and listeners.broker_services(ctx, m) or nil
   local pool, path = nodes.pool(ctx, entry.pool)
-  if not pool then
+  if not (pool and path) then
     return { early = early } -- its pool is gone, so it runs as it is until it can leave
   end
   local storage = neap.merge(ctx.spec.storage, pool.storage)
@@ -176,12 +229,9 @@ function pod.blueprint(ctx, m)
   end
   local config = config_map(m.name, settings.properties(ctx, entry, pool, endpoints))
   local plain = template(ctx, entry, container(ctx, entry, pool, endpoints), config)
-  return {
-    early = early,
-    claims = claims,
-    objects = { config },
-    pod = workload.override(plain, neap.merge(ctx.spec.pod or {}, pool.pod)),
-  }
+  local blueprint =
+    { early = early, claims = claims, objects = { config }, pod = plain, improvements = { G1 } }
+  return workload.blueprint(ctx, m, blueprint, overrides(ctx, pool, path))
 end
 
 return pod

@@ -32,6 +32,10 @@ return neap.policy({
     apiVersion = "apps.neap.dev/v1",
     kind = "KafkaCluster",
     spec = schema.spec,
+    validate = function(ctx)
+      schema.check(ctx)
+      pod.check(ctx)
+    end,
     columns = {
       { name = "Controllers", type = "integer", jsonPath = ".status.healthyControllers" },
       { name = "Brokers", type = "integer", jsonPath = ".status.healthyBrokers" },
@@ -40,12 +44,7 @@ return neap.policy({
   owns = { "v1/ConfigMap", "v1/Service" },
   rbac = { { apiGroups = { "" }, resources = { "pods/exec" }, verbs = { "get", "create" } } },
   components = {
-    services = {
-      desired = function(ctx)
-        schema.check(ctx)
-        return listeners.shared_services(ctx)
-      end,
-    },
+    services = { desired = listeners.shared_services },
     nodes = servers,
   },
   status = status,

@@ -8,6 +8,8 @@ local schema = {}
 -- What is remembered of this many nodes fits the parent's record, even with the longest names.
 local MAX_NODES = 50
 
+local RULES = "x-kubernetes-validations"
+
 ---@param description string
 ---@return table
 local function config(description)
@@ -38,6 +40,25 @@ local function named_list(entry, description)
   }
 end
 
+---The API server then refuses at once what `schema.check` would. Rules that compare with the earlier spec are left
+---out: they would also forbid taking back a mistake that an older CRD let in.
+---@param ... { [1]: string, [2]: string } A CEL rule, and its message.
+---@return table[]
+local function rules(...)
+  local list = {}
+  for index, each in ipairs({ ... }) do
+    list[index] = { rule = each[1], message = each[2] }
+  end
+  return list
+end
+
+---@param role string
+---@return { [1]: string, [2]: string }
+local function some_node_is(role)
+  local rule = "self.exists(p, p.replicas > 0 && '%s' in p.roles)"
+  return { rule:format(role), "at least one node must have the role " .. role }
+end
+
 local pool = {
   type = "object",
   required = { "name", "roles", "replicas" },
@@ -49,6 +70,7 @@ local pool = {
       minItems = 1,
       maxItems = 2,
       items = { type = "string", enum = { "controller", "broker" } },
+      [RULES] = rules({ "size(self) < 2 || self[0] != self[1]", "has a role twice" }),
     },
     replicas = {
       type = "integer",
@@ -70,6 +92,16 @@ local pool = {
 local listener = {
   type = "object",
   required = { "name", "port" },
+  [RULES] = rules(
+    {
+      "!(self.name in ['controller', 'replication'])",
+      "the name is that of one of the cluster's own listeners",
+    },
+    { "!(self.port in [9090, 9091])", "the ports 9090 and 9091 are the cluster's own" },
+    { "!has(self.nodePort) || self.type != 'internal'", "nodePort does not apply to the type internal" },
+    { "!has(self.advertisedHost) || self.type == 'nodeport'", "advertisedHost needs the type nodeport" },
+    { "!has(self.sourceRanges) || self.type == 'loadbalancer'", "sourceRanges needs the type loadbalancer" }
+  ),
   properties = {
     name = { type = "string", maxLength = 11, pattern = "^[a-z][a-z0-9]*$" },
     port = { type = "integer", minimum = 1024, maximum = 65535 },
@@ -100,12 +132,16 @@ schema.spec = {
   properties = {
     image = workload.schema.image(),
     imagePullPolicy = workload.schema.pull_policy(),
-    pools = named_list(pool, "Groups of nodes that are alike."),
+    pools = neap.merge(
+      named_list(pool, "Groups of nodes that are alike."),
+      { [RULES] = rules(some_node_is("controller"), some_node_is("broker")) }
+    ),
     listeners = named_list(listener, "How clients reach the brokers."),
     storage = workload.schema.storage("10Gi"),
     resources = workload.schema.resources(),
     config = config("Settings of server.properties."),
     jvmOptions = jvm_options(),
+    fixedIds = workload.schema.fixed_ids(),
     pod = workload.schema.pod(),
   },
 }

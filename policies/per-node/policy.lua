@@ -12,6 +12,7 @@ return neap.policy({
     apiVersion = "apps.neap.dev/v1",
     kind = "NodeService",
     spec = schema.spec,
+    validate = schema.check,
     columns = {
       { name = "Nodes", type = "integer", jsonPath = ".status.nodes" },
       { name = "Updated", type = "integer", jsonPath = ".status.updated" },
@@ -28,7 +29,6 @@ return neap.policy({
     -- A rollout that cannot finish would only take a Pod away.
     preconditions = {
       desired = function(ctx)
-        schema.check(ctx)
         local problem = inputs.missing(ctx) or placement.nowhere(ctx)
         if problem then
           ctx:wait(problem)

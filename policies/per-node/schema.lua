@@ -8,6 +8,13 @@ template.description, template.required = "The Pod to run on each node.", { "spe
 schema.spec = {
   type = "object",
   required = { "nodeSelector", "template" },
+  ["x-kubernetes-validations"] = {
+    {
+      rule = "self.progressDeadlineSeconds > self.minReadySeconds",
+      fieldPath = ".progressDeadlineSeconds",
+      message = "must be greater than minReadySeconds",
+    },
+  },
   properties = {
     nodeSelector = {
       type = "object",

@@ -1,6 +1,7 @@
--- What the bookies say over HTTP, and whether one of them may stop. They are asked only when one is about to.
+-- What the bookies say over HTTP, and whether one of them may stop.
 local neap = require("neap")
 local names = require("names")
+local settings = require("settings")
 
 local bookies = {}
 
@@ -36,23 +37,107 @@ function bookies.modes(ctx, set)
   return modes
 end
 
----All other bookies are up, and every ledger has all its copies.
----@type neap.MemberHook
-function bookies.can_disrupt(ctx, m, set)
+---@param ctx neap.Context
+---@param m neap.Member Who is asked.
+---@return boolean? Nil if that is unknown.
+local function under_replicated(ctx, m)
+  local answer = ctx:http(bookies.request(m, "autorecovery/list_under_replicated_ledger")) or {}
+  -- A failure has the status 404 too.
+  if answer.status == 404 and answer.body == "No under replicated ledgers found" then
+    return false
+  end
+  return answer.status == 200 or nil
+end
+
+---Whether some ledger is known to lack a copy.
+---@param ctx neap.Context
+---@param set neap.Set
+---@return boolean
+function bookies.lack_copies(ctx, set)
+  local modes = bookies.modes(ctx, set)
+  local witness = set:where(function(m)
+    return modes[m.name] ~= nil
+  end)[1]
+  return witness ~= nil and under_replicated(ctx, witness) == true
+end
+
+---@param ctx neap.Context
+---@param set neap.Set
+---@param except? neap.Member
+---@return integer
+function bookies.writable(ctx, set, except)
+  local modes = bookies.modes(ctx, set)
+  return #set:where(function(m)
+    return m ~= except and modes[m.name] == "writable"
+  end)
+end
+
+---With no bookie beyond the ensemble size, writes pause at any restart, and all that can be asked for is the rest.
+---@param ctx neap.Context
+---@param set neap.Set
+---@param left integer How many would still be writable.
+---@return boolean
+---@return string
+local function enough(ctx, set, left)
+  local needed = math.min(settings.ensemble_size(ctx), #set.members - 1)
+  return left >= needed, ("new ledgers need %d writable bookies, and %d would be left"):format(needed, left)
+end
+
+---@param ctx neap.Context
+---@param set neap.Set
+---@param m? neap.Member Who would stop, and so need not be running.
+---@return boolean
+---@return string?
+local function whole(ctx, set, m)
   local modes = bookies.modes(ctx, set)
   for _, other in ipairs(set.members) do
     if other ~= m and not modes[other.name] then
       return false, ("%s does not say that it is running"):format(other.name)
     end
   end
-  local answer = ctx:http(bookies.request(m, "autorecovery/list_under_replicated_ledger")) or {}
-  -- A failure has the status 404 too.
-  if answer.status == 404 and answer.body == "No under replicated ledgers found" then
-    return true
-  elseif answer.status == 200 then
-    return false, "some ledgers are under-replicated"
+  local lacking = under_replicated(ctx, m or set.members[1])
+  return lacking == false,
+    lacking and "some ledgers are under-replicated" or "it is unknown whether ledgers are under-replicated"
+end
+
+---All other bookies are up, and every ledger has all its copies. Only a drain also waits for a bookie that is
+---read-only: a roll may bring what makes it writable again.
+---@type neap.MemberHook
+function bookies.can_disrupt(ctx, m, set)
+  local ok, reason = whole(ctx, set, m)
+  if ok and m.draining then
+    return enough(ctx, set, bookies.writable(ctx, set, m))
   end
-  return false, "it is unknown whether ledgers are under-replicated"
+  return ok, reason
+end
+
+---Whether any one bookie could stop.
+---@param ctx neap.Context
+---@param set neap.Set
+---@return boolean
+---@return string?
+function bookies.can_spare(ctx, set)
+  local ok, reason = whole(ctx, set)
+  if not ok then
+    return false, reason
+  end
+  return enough(ctx, set, math.max(bookies.writable(ctx, set) - 1, 0))
+end
+
+---A bookie that serves and does not say that it is read-only counts as writable: one slow request holds up its answer.
+---@param ctx neap.Context
+---@param set neap.Set
+---@return boolean
+---@return string? reason
+---@return string? message
+function bookies.available(ctx, set)
+  local modes, needed = bookies.modes(ctx, set), settings.ensemble_size(ctx)
+  local writable = #set:where(function(m)
+    return modes[m.name] == "writable" or m.healthy and not modes[m.name]
+  end)
+  return writable >= needed,
+    "NoQuorum",
+    ("new ledgers need %d writable bookies, and have %d"):format(needed, writable)
 end
 
 return bookies

@@ -40,10 +40,7 @@ end
 
 ---@type neap.MemberHook
 function decommission.can_leave(ctx, m, set)
-  local modes, needed = bookies.modes(ctx, set), settings.ensemble_size(ctx)
-  local writable = #set:where(function(other)
-    return other ~= m and modes[other.name] == "writable"
-  end)
+  local writable, needed = bookies.writable(ctx, set, m), settings.ensemble_size(ctx)
   if writable < needed then
     return false, ("the ensemble size is %d, and the other writable bookies are %d"):format(needed, writable)
   end
@@ -124,7 +121,8 @@ end
 ---@return boolean done
 local function refresh_brokers(ctx, m)
   local done = true
-  for _, pod in ipairs(ctx:list("v1/Pod", { selector = members.selector(names.set(ctx, "broker")) })) do
+  local brokers = neap.merge(members.selector(names.set(ctx, "broker")), ctx.selector)
+  for _, pod in ipairs(ctx:list("v1/Pod", { selector = brokers })) do
     if not (pod.metadata.deletionTimestamp or (pod.metadata.annotations or {})[RESTART]) then
       local body = { metadata = { annotations = { [RESTART] = m.name .. " has left" } } }
       ctx:act({

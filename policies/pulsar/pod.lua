@@ -48,7 +48,9 @@ end
 ---@return table
 function pod.spec(ctx, section)
   local all, own = ctx.spec, ctx.spec[section]
-  local spec = neap.merge({ image = all.image, imagePullPolicy = all.imagePullPolicy, pod = all.pod }, own)
+  local shared =
+    { image = all.image, imagePullPolicy = all.imagePullPolicy, fixedIds = all.fixedIds, pod = all.pod }
+  local spec = neap.merge(shared, own)
   spec.jvmOptions = joined(all.jvmOptions or {}, own.jvmOptions or {})
   return spec
 end
@@ -95,9 +97,9 @@ end
 ---@param ctx neap.Context
 ---@param spec table What `pod.spec` gave.
 ---@param process pulsar.Process
----@param more table Laid over the Pod, before the spec's overrides.
----@return table
-function pod.build(ctx, spec, process, more)
+---@param more table Laid over the Pod.
+---@return table pod Without the spec's overrides.
+function pod.plain(ctx, spec, process, more)
   local plain = {
     metadata = {
       labels = {
@@ -110,17 +112,37 @@ function pod.build(ctx, spec, process, more)
     spec = {
       automountServiceAccountToken = false,
       enableServiceLinks = false,
-      securityContext = {
-        runAsUser = 10000,
-        runAsGroup = 10000,
-        fsGroup = 10000,
-        fsGroupChangePolicy = "OnRootMismatch",
-      },
+      securityContext = workload.run_as(10000, spec.fixedIds),
       containers = { container(spec, process) },
       volumes = { { name = "tmp", emptyDir = {} } },
     },
   }
-  return workload.override(neap.merge(plain, more), spec.pod)
+  return neap.merge(plain, more)
+end
+
+---@param ctx neap.Context
+---@param section pulsar.Tier|"jobs"
+---@return neap.Override[]
+function pod.overrides(ctx, section)
+  return {
+    { field = "spec.pod", value = ctx.spec.pod },
+    { field = ("spec.%s.pod"):format(section), value = ctx.spec[section].pod },
+  }
+end
+
+---The Pod of a Job. It is never rolled, so it has the improvements at once.
+---@param ctx neap.Context
+---@param spec table What `pod.spec` gave.
+---@param process pulsar.Process
+---@param more table Laid over the Pod, before the spec's overrides.
+---@return table
+function pod.build(ctx, spec, process, more)
+  local options = { overrides = pod.overrides(ctx, "jobs") }
+  local blueprint = workload.blueprint(ctx, nil, { pod = pod.plain(ctx, spec, process, more) }, options)
+  for _, improvement in ipairs(blueprint.improvements) do
+    improvement.apply(blueprint.pod)
+  end
+  return blueprint.pod
 end
 
 return pod

@@ -1,7 +1,9 @@
 -- Apache Pulsar: five tiers, each of which starts and changes only when those before it are ready.
 local neap = require("neap")
 local jobs = require("jobs")
+local recovery = require("recovery")
 local schema = require("schema")
+local servers = require("servers")
 local status = require("status")
 local tiers = require("tiers")
 
@@ -11,6 +13,10 @@ return neap.policy({
     apiVersion = "apps.neap.dev/v1",
     kind = "PulsarCluster",
     spec = schema.spec,
+    validate = function(ctx)
+      schema.check(ctx)
+      servers.check(ctx)
+    end,
     columns = {
       { name = "ZooKeepers", type = "integer", jsonPath = ".status.zookeeper.serving" },
       { name = "Bookies", type = "integer", jsonPath = ".status.bookie.serving" },
@@ -21,17 +27,12 @@ return neap.policy({
   owns = { jobs.KIND },
   components = {
     zookeeper = tiers.zookeeper(),
-    ["init-bookkeeper"] = {
-      after = { "zookeeper" },
-      desired = function(ctx)
-        schema.check(ctx)
-        return jobs.init_bookkeeper(ctx)
-      end,
-    },
+    ["init-bookkeeper"] = { after = { "zookeeper" }, desired = jobs.init_bookkeeper },
     ["init-pulsar"] = { after = { "init-bookkeeper" }, desired = jobs.init_pulsar },
     bookie = tiers.bookies({ "init-pulsar" }),
-    autorecovery = tiers.servers("autoRecovery", { "bookie" }),
-    broker = tiers.servers("broker", { "autorecovery" }),
+    ["bookie-turn"] = { after = { "init-pulsar" }, desired = recovery.await_bookies },
+    autorecovery = tiers.servers("autoRecovery", { "bookie-turn" }),
+    broker = tiers.servers("broker", { "bookie", "autorecovery" }),
     proxy = tiers.servers("proxy", { "broker" }),
   },
   status = status,

@@ -64,7 +64,14 @@ local service = {
 schema.spec = {
   type = "object",
   required = { "image" },
+  ["x-kubernetes-validations"] = {
+    {
+      rule = ("self.%s.replicas <= %d"):format(table.concat(names.TIERS, ".replicas + self."), MAX_MEMBERS),
+      message = ("the tiers can have at most %d replicas together"):format(MAX_MEMBERS),
+    },
+  },
   properties = {
+    fixedIds = workload.schema.fixed_ids(),
     image = workload.schema.image(),
     imagePullPolicy = workload.schema.pull_policy(),
     jvmOptions = jvm_options(),

@@ -70,29 +70,48 @@ end
 
 ---@param ctx neap.Context
 ---@param tier pulsar.Tier
----@param m neap.Member
----@param set neap.Set
+---@param m neap.Member? Nil only checks the overrides.
+---@param config string
+---@param more table Laid over the Pod.
 ---@return neap.Blueprint
-function servers.blueprint(ctx, tier, m, set)
-  local spec, host = pod.spec(ctx, tier), names.host(set, m)
-  local config = settings.render(ctx, tier, tier == "broker" and names.qualified(ctx, host) or host)
+local function blueprint(ctx, tier, m, config, more)
+  local spec = pod.spec(ctx, tier)
   local process = { name = tier:lower(), script = scripts[tier], env = { CONFIGURATION = config } }
-  local ensemble_size = tier == "broker" and tostring(settings.ensemble_size(ctx)) or nil
-  return {
-    pod = pod.build(ctx, spec, process, {
-      metadata = { annotations = { [names.ENSEMBLE_SIZE] = ensemble_size } },
-      spec = {
-        subdomain = names.headless(set.name),
-        terminationGracePeriodSeconds = TIERS[tier].grace,
-        affinity = workload.spread(set:labels()),
-        containers = { container(tier) },
-      },
-    }),
+  return workload.blueprint(ctx, m, {
+    pod = pod.plain(ctx, spec, process, neap.merge(more, { spec = { containers = { container(tier) } } })),
     claims = tier == "bookie" and {
       workload.claim("journal", spec.journal, "spec.bookie.journal"),
       workload.claim("ledgers", spec.ledgers, "spec.bookie.ledgers"),
     } or nil,
-  }
+  }, {
+    overrides = pod.overrides(ctx, tier),
+    ndots = 5, -- a broker's name has three dots, and musl tries the search list only below this many
+  })
+end
+
+---Refuses overrides that would take a bookie's data off its claims.
+---@param ctx neap.Context
+function servers.check(ctx)
+  blueprint(ctx, "bookie", nil, "", {})
+end
+
+---@param ctx neap.Context
+---@param tier pulsar.Tier
+---@param m neap.Member
+---@param set neap.Set
+---@return neap.Blueprint
+function servers.blueprint(ctx, tier, m, set)
+  local host = names.host(set, m)
+  local config = settings.render(ctx, tier, tier == "broker" and names.qualified(ctx, host) or host)
+  local ensemble_size = tier == "broker" and tostring(settings.ensemble_size(ctx)) or nil
+  return blueprint(ctx, tier, m, config, {
+    metadata = { annotations = { [names.ENSEMBLE_SIZE] = ensemble_size } },
+    spec = {
+      subdomain = names.headless(set.name),
+      terminationGracePeriodSeconds = TIERS[tier].grace,
+      affinity = workload.spread(set:labels()),
+    },
+  })
 end
 
 ---@param tier pulsar.Tier
@@ -101,7 +120,7 @@ end
 ---@param spec table
 ---@return neap.Object
 local function service(tier, set, metadata, spec)
-  spec = neap.merge(spec, { selector = set:labels(), ports = ports(tier, "port") })
+  spec = neap.merge(spec, { selector = set:selector(), ports = ports(tier, "port") })
   return { apiVersion = "v1", kind = "Service", metadata = metadata, spec = spec }
 end
 

@@ -1,5 +1,6 @@
 -- The configuration file of each tier but ZooKeeper's: defaults, then the spec's `config`, then what is fixed.
 local neap = require("neap")
+local common = require("neap.settings")
 local ensemble = require("neap.policies.zookeeper.ensemble")
 local names = require("names")
 
@@ -23,14 +24,8 @@ local DEFAULTS = {
 }
 
 -- Other ways to say what is fixed.
-local RESERVED = {}
-for key in
-  ([[include includeoptional advertisedAddress advertisedListeners bookieId zkServers zkLedgersRootPath
-  journalDirectory indexDirectories forceReadOnlyBookie zookeeperServers configurationStoreServers
-  bookkeeperMetadataServiceUri]]):gmatch("%S+")
-do
-  RESERVED[key] = true
-end
+local RESERVED = [[advertisedAddress advertisedListeners bookieId zkServers zkLedgersRootPath journalDirectory
+  indexDirectories forceReadOnlyBookie zookeeperServers configurationStoreServers bookkeeperMetadataServiceUri]]
 
 ---The Service that has only the members that serve, three times. A client divides its session's timeout among the
 ---addresses, so with one, a single attempt to connect that gets no answer would cost the session.
@@ -118,11 +113,7 @@ end
 ---@param host? string What the server calls itself.
 ---@return string
 function settings.render(ctx, tier, host)
-  local lines = {}
-  for key, value in pairs(neap.merge(chosen(ctx, tier), fixed[tier](ctx), { advertisedAddress = host })) do
-    table.insert(lines, ("%s=%s\n"):format(key, value))
-  end
-  return table.concat(lines)
+  return common.properties(neap.merge(chosen(ctx, tier), fixed[tier](ctx), { advertisedAddress = host }))
 end
 
 ---How many bookies a new ledger needs, unless its namespace or topic says otherwise.
@@ -132,20 +123,23 @@ function settings.ensemble_size(ctx)
   return math.tointeger(tonumber(chosen(ctx, "broker")[QUORUMS[1]])) or 0
 end
 
----What passes is one line that means only itself in a properties file.
----@param key string
----@param value string
----@param managed table<string, any>
----@return string?
-local function fault(key, value, managed)
-  if not key:find("^%w[%w._-]*$") then
-    return "a name has only letters, digits, dots, dashes and underscores"
-  elseif managed[key] or RESERVED[key] then
-    return "the policy manages this setting"
-  elseif value:find("[^ -~]") or value:find("\\", 1, true) then
-    return "a value has only printable ASCII characters, and no backslash"
+---Names are told apart by letter case, but for the two by which BookKeeper's parser reads another file.
+---@param name string
+---@return string
+local function key_of(name)
+  local lower = name:lower()
+  return (lower == "include" or lower == "includeoptional") and lower or name
+end
+
+---@param ctx neap.Context
+---@param tier pulsar.Tier
+---@return neap.SettingRules
+local function rules(ctx, tier)
+  local managed = { "include includeoptional", RESERVED }
+  for name in pairs(fixed[tier](ctx)) do
+    table.insert(managed, name)
   end
-  return nil
+  return { key = key_of, ascii = true, managed = table.concat(managed, " ") }
 end
 
 ---@param ctx neap.Context
@@ -163,13 +157,8 @@ end
 
 ---@param ctx neap.Context
 function settings.check(ctx)
-  for tier, managed in pairs(fixed) do
-    for key, value in pairs(ctx.spec[tier].config or {}) do
-      local why = fault(key, tostring(value), managed(ctx))
-      if why then
-        ctx:refuse(("spec.%s.config[%q]: %s"):format(tier, key, why))
-      end
-    end
+  for tier in pairs(fixed) do
+    common.check(ctx, rules(ctx, tier), ctx.spec[tier].config, ("spec.%s.config"):format(tier))
   end
   check_quorums(ctx)
 end

@@ -6,7 +6,12 @@ local settings = require("settings")
 
 return neap.policy({
   name = "statefulset",
-  parent = { apiVersion = "apps/v1", kind = "StatefulSet", selector = { [settings.OPT_IN] = "true" } },
+  parent = {
+    apiVersion = "apps/v1",
+    kind = "StatefulSet",
+    selector = { [settings.OPT_IN] = "true" },
+    validate = settings.read,
+  },
   rbac = {
     -- The core marks a Pod when it calls off an eviction that an earlier leader recorded.
     { apiGroups = { "" }, resources = { "pods" }, verbs = { "patch" } },
@@ -16,7 +21,6 @@ return neap.policy({
   components = {
     pods = members.component({
       pods = function(ctx)
-        settings.read(ctx)
         return members.of_statefulset(ctx, ctx.parent)
       end,
       observe = roles.observe,

@@ -112,7 +112,8 @@ local function parse(ctx, key, value)
     local fits = value:find("%S") and pcall(ctx.list, ctx, "v1/Pod", { selector = value })
     return value, not fits and ": must be a label selector, such as role=primary" or nil
   elseif not REQUESTS[key] then
-    return nil, ": is not a setting" -- and ignoring a misspelt one could restart the primary first
+    -- Ignoring a misspelt one could restart the primary first.
+    return nil, ": is not a setting; there are primary-label, primary-probe, health-probe and switchover"
   end
   local request, err = neap.yaml.decode(value)
   local fault = err and ": " .. err or REQUESTS[key](request)

@@ -142,6 +142,22 @@ describe("a KafkaCluster", function()
       }, run:get(PARENT).status.listeners)
     end)
 
+    it("lists every port of a node in the headless Service", function()
+      local ports = {}
+      for _, port in ipairs(play({ pools = pools(1, 1) }, {}):get("Service/k-nodes").spec.ports) do
+        ports[port.name] = port.port
+      end
+      assert.same({ controller = 9090, replication = 9091, plain = 9092, out = 9094 }, ports)
+    end)
+
+    it("selects only its own parent's Pods with every Service", function()
+      local run = play({ pools = pools(1, 1) }, {})
+      local parent = run:get("Pod/k-b-1").metadata.labels["neap.dev/parent"]
+      for _, name in ipairs({ "k-nodes", "k-plain-bootstrap", "k-out-bootstrap", "k-b-1-out" }) do
+        assert.equal(parent, run:get("Service/" .. name).spec.selector["neap.dev/parent"], name)
+      end
+    end)
+
     it("advertises a load balancer's address, or the host that is given", function()
       local balanced = { name = "lb", port = 9095, type = "loadbalancer", sourceRanges = { "192.0.2.0/24" } }
       local named = { name = "out", port = 9094, type = "nodeport", advertisedHost = "2001:db8::1" }
@@ -248,6 +264,26 @@ describe("a KafkaCluster", function()
       assert.same({}, run:events({ verb = "exec", step = 5 }))
     end)
 
+    it("empties no second disk while the first is being filled", function()
+      play({ pools = pools(1, 3) }, {
+        topic("t", { { 1, 2, 3 } }, 1),
+        command("lag", "k-b-1", true),
+        annotate("PersistentVolumeClaim/data-k-b-1", "neap.dev/replace", { created = { "k-b-1" } }),
+        briefly(annotate("PersistentVolumeClaim/data-k-b-2", "neap.dev/replace", {
+          disrupted = {},
+          waiting = "another replica is not in sync for t-0",
+        })),
+        command("lag", "k-b-1", false, { created = { "k-b-2" } }),
+      })
+    end)
+
+    it("gives the active controller an empty disk", function()
+      play({ pools = pools(3, 1) }, {
+        { primary = "k-c-2" },
+        annotate("PersistentVolumeClaim/data-k-c-2", "neap.dev/replace", { created = { "k-c-2" } }),
+      })
+    end)
+
     it("gives a controller an empty disk only if the others are a majority", function()
       local claim = "PersistentVolumeClaim/data-k-c-0"
       play({ pools = pools(3, 1) }, { annotate(claim, "neap.dev/replace", { created = { "k-c-0" } }) })
@@ -350,6 +386,12 @@ describe("a KafkaCluster", function()
     for title, case in pairs({
       ["a topic with one replica and a minimum of two"] = { { 1 }, minimum = 2, allowed = true },
       ["a topic whose minimum is all its replicas"] = { { 1, 2 }, minimum = 2, allowed = true },
+      ["the last in sync of a topic whose minimum is all its replicas"] = {
+        { 1, 2 },
+        minimum = 2,
+        lagging = { 2 },
+        allowed = false,
+      },
       ["a partition at its minimum"] = { { 1, 2, 3 }, minimum = 2, lagging = { 3 }, allowed = false },
       ["a partition at the brokers' default minimum"] = { { 1, 2, 3 }, lagging = { 3 }, allowed = false },
       ["a partition above its own, lower minimum"] = {
@@ -499,6 +541,13 @@ describe("a KafkaCluster", function()
       ["spec.config.authorizer.class.name"] = { config = { ["authorizer.class.name"] = "x" } },
       ["spec.config.a: the value has a control character"] = { config = { a = "1\nnode.id=7" } },
       ['"node.id=7 #" is not the name of a setting'] = { config = { ["node.id=7 #"] = "1" } },
+      ["spec.pod: "] = {
+        pod = {
+          spec = {
+            containers = { { name = "kafka", volumeMounts = { { name = "data", readOnly = true } } } },
+          },
+        },
+      },
       ["spec.storage.size"] = { storage = { size = "1Gi" } },
     }) do
       it(message, function()
@@ -557,6 +606,11 @@ describe("a KafkaCluster", function()
     )
     assert.same({ "50Gi", "standard" }, { claim.resources.requests.storage, claim.storageClassName })
     assert.equal("10Gi", run:get("PersistentVolumeClaim/data-k-c-0").spec.resources.requests.storage)
+  end)
+
+  it("leaves the user and group ids out if it is asked to", function()
+    local pod = play({ pools = pools(1, 1), fixedIds = false }, {}):get("Pod/k-b-1")
+    assert.same({ fsGroupChangePolicy = "OnRootMismatch" }, pod.spec.securityContext)
   end)
 
   it("fits its record at the largest size, with the longest names", function()

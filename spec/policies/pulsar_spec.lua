@@ -198,6 +198,40 @@ describe("a PulsarCluster", function()
     })
   end)
 
+  it("starts and changes autorecovery while the bookies wait for its copies, and only then", function()
+    local waiting = "some ledgers are under-replicated"
+    local recovery = { "p-autorecovery-0" }
+    play({}, {
+      command("under-replicated"),
+      lasting(10, set({ bookie = { image = "pulsar:2" } }, blocked(waiting))),
+      lasting(20, set({ autoRecovery = { replicas = 1 } }, { created = recovery, waiting = waiting })),
+      lasting(
+        20,
+        set({ autoRecovery = { image = "pulsar:2" } }, { disrupted = recovery, waiting = waiting })
+      ),
+      command(
+        "under-replicated",
+        { on = false },
+        { disrupted = { "p-bookie-0", "p-bookie-1", "p-bookie-2" } }
+      ),
+      set(
+        { bookie = { config = { zkTimeout = 5 } } },
+        { disrupted = { "p-bookie-0", "p-bookie-1", "p-bookie-2", "p-autorecovery-0" } }
+      ),
+    })
+  end)
+
+  it("leaves the user and group ids out of every Pod if it is asked to", function()
+    local run = play({ fixedIds = false })
+    for _, name in ipairs({ "Pod/p-bookie-0", "Pod/p-broker-0", "Job/p-init-pulsar" }) do
+      local spec = run:get(name).spec
+      assert.same(
+        { fsGroupChangePolicy = "OnRootMismatch" },
+        (spec.template or { spec = spec }).spec.securityContext
+      )
+    end
+  end)
+
   describe("removes a bookie", function()
     local GONE = { disrupted = { "p-bookie-2", "p-broker-0" } }
 
@@ -282,7 +316,18 @@ describe("a PulsarCluster", function()
       ['spec.broker.config["zookeeperServers"]: the policy'] = {
         broker = { config = { zookeeperServers = "a" } },
       },
+      ['spec.bookie.config["Include"]: the policy'] = { bookie = { config = { Include = "/tmp/more" } } },
+      ["spec.bookie.pod: "] = {
+        bookie = {
+          pod = {
+            spec = {
+              containers = { { name = "bookie", volumeMounts = { { name = "ledgers", readOnly = true } } } },
+            },
+          },
+        },
+      },
       ['spec.proxy.config["a"]: a value has only'] = { proxy = { config = { a = "b\nservicePort=1" } } },
+      ['spec.proxy.config["b"]: a value has only'] = { proxy = { config = { a = "any ~text~", b = "C:\\" } } },
       ['spec.autoRecovery.config["a b"]: a name has only'] = { autoRecovery = { config = { ["a b"] = 1 } } },
       ['spec.zookeeper.config["dataDir"]: the policy'] = { zookeeper = { config = { dataDir = "/" } } },
       ["at most 60 replicas together, not 61"] = { bookie = { replicas = 59 } },

@@ -51,6 +51,9 @@ spec:
                   x-kubernetes-int-or-string: true
                 description: Settings of server.properties.
                 type: object
+              fixedIds:
+                description: False leaves the user and group ids to the cluster, as OpenShift requires, or to the image.
+                type: boolean
               image:
                 description: The container image.
                 minLength: 1
@@ -111,6 +114,17 @@ spec:
                   - name
                   - port
                   type: object
+                  x-kubernetes-validations:
+                  - message: the name is that of one of the cluster's own listeners
+                    rule: "!(self.name in ['controller', 'replication'])"
+                  - message: the ports 9090 and 9091 are the cluster's own
+                    rule: "!(self.port in [9090, 9091])"
+                  - message: nodePort does not apply to the type internal
+                    rule: "!has(self.nodePort) || self.type != 'internal'"
+                  - message: advertisedHost needs the type nodeport
+                    rule: "!has(self.advertisedHost) || self.type == 'nodeport'"
+                  - message: sourceRanges needs the type loadbalancer
+                    rule: "!has(self.sourceRanges) || self.type == 'loadbalancer'"
                 minItems: 1
                 type: array
                 x-kubernetes-list-map-keys:
@@ -200,6 +214,9 @@ spec:
                       maxItems: 2
                       minItems: 1
                       type: array
+                      x-kubernetes-validations:
+                      - message: has a role twice
+                        rule: size(self) < 2 || self[0] != self[1]
                     storage:
                       description: Each member's claim.
                       properties:
@@ -221,6 +238,11 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+                x-kubernetes-validations:
+                - message: at least one node must have the role controller
+                  rule: self.exists(p, p.replicas > 0 && 'controller' in p.roles)
+                - message: at least one node must have the role broker
+                  rule: self.exists(p, p.replicas > 0 && 'broker' in p.roles)
               resources:
                 description: Requests and limits of the main container.
                 properties:

@@ -97,6 +97,10 @@ spec:
             - nodeSelector
             - template
             type: object
+            x-kubernetes-validations:
+            - fieldPath: .progressDeadlineSeconds
+              message: must be greater than minReadySeconds
+              rule: self.progressDeadlineSeconds > self.minReadySeconds
           status:
             type: object
             x-kubernetes-preserve-unknown-fields: true

@@ -269,6 +269,9 @@ spec:
                         type: object
                     type: object
                 type: object
+              fixedIds:
+                description: False leaves the user and group ids to the cluster, as OpenShift requires, or to the image.
+                type: boolean
               image:
                 description: The container image.
                 minLength: 1
@@ -505,6 +508,9 @@ spec:
             required:
             - image
             type: object
+            x-kubernetes-validations:
+            - message: the tiers can have at most 60 replicas together
+              rule: self.zookeeper.replicas + self.bookie.replicas + self.autoRecovery.replicas + self.broker.replicas + self.proxy.replicas <= 60
           status:
             type: object
             x-kubernetes-preserve-unknown-fields: true

@@ -94,7 +94,8 @@ local function audit_stop(state, name, node)
   end
   each_partition(state, function(partition, title, topic)
     local minimum = topic.minimum or node.minimum
-    if #partition.replicas > minimum and #partition.isr <= minimum and position(partition.isr, node.id) then
+    local needed = math.min(minimum, #partition.replicas - 1)
+    if #partition.isr <= needed and position(partition.isr, node.id) then
       table.insert(state.unsafe, ("%s was needed for %s"):format(name, title))
     end
   end)
