@@ -28,7 +28,7 @@ neap_layer(observe ABOVE neap_plan USES PkgConfig::microhttpd)
 neap_layer(reconcile ABOVE neap_pass neap_observe)
 neap_layer(controller ABOVE neap_reconcile)
 neap_layer(catalog ABOVE neap_controller)
-neap_layer(sim ABOVE neap_controller)
+neap_layer(sim ABOVE neap_controller USES m)
 
 # The shipped policies, neap's Lua modules and their type stubs are built in.
 file(GLOB_RECURSE builtin_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/policies/*.lua)

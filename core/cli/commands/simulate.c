@@ -83,6 +83,8 @@ static int simulate(cJSON **report, neap_simulation *setup, const cli_args *args
 static void print_verdict(const cJSON *report, const cli_args *args)
 {
     size_t schedules = (size_t)neap_json_int(report, "/faults/schedules", 0);
+    NEAP_JSON_EACH (warning, neap_json_get(report, "warnings"))
+        cli_block(CLI_YELLOW, "", neap_arena_printf(args->arena, "Warning: %s", warning->valuestring));
     NEAP_JSON_EACH (failure, neap_json_get(report, "failures"))
         cli_block(CLI_RED, "", neap_arena_printf(args->arena, "Failed: %s", failure->valuestring));
     if (!cli_value(args, "faults"))

@@ -170,6 +170,17 @@ static int load_sequel(cli_simulation *self, const cli_args *args, neap_error *e
     return NEAP_OK;
 }
 
+/* A policy that makes CRDs may define a kind that it names only during the run. */
+static int require_kinds(preview_workspace *workspace, neap_error *err)
+{
+    for (size_t i = 0; i < workspace->policy_count; i++)
+        for (size_t k = 0; k < workspace->policies[i]->owns_count; k++)
+            if (neap_same(workspace->policies[i]->owns[k],
+                          "apiextensions.k8s.io/v1/CustomResourceDefinition"))
+                return NEAP_OK;
+    return preview_workspace_require_kinds(workspace, err);
+}
+
 int cli_simulation_load(cli_simulation *out, const cli_args *args, neap_error *err)
 {
     *out = (cli_simulation){0};
@@ -190,7 +201,7 @@ int cli_simulation_load(cli_simulation *out, const cli_args *args, neap_error *e
     };
     int rc =
         cli_switch(args, "live") ? load_live(out, args, existing, err) : load_files(out, args, existing, err);
-    if (rc < 0 || load_sequel(out, args, err) < 0 || preview_workspace_require_kinds(workspace, err) < 0)
+    if (rc < 0 || load_sequel(out, args, err) < 0 || require_kinds(workspace, err) < 0)
         return err->code;
     if (!out->scenario.steps->child)
         return neap_fail(err, NEAP_EINVALID,

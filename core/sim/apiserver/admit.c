@@ -1,6 +1,7 @@
 /* The defaults, allocations and validation that policies can tell apart. */
 #include "api.h"
 #include "claims.h"
+#include "containers.h"
 
 #include <neap/text.h>
 
@@ -54,6 +55,8 @@ static int admit_pod(sim_server *server, cJSON *pod, const cJSON *before, neap_e
 {
     if (!before)
         fill(server, pod, "{'status':{'phase':'Pending'}}");
+    if (!before && sim_check_containers(neap_json_get(pod, "spec"), err) < 0)
+        return NEAP_EINVALID;
     return admit_pod_spec(server, neap_json_get(pod, "spec"), "spec", err);
 }
 

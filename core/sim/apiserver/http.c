@@ -1,5 +1,7 @@
 #include "http.h"
 
+#include "rights.h"
+
 #include <neap/text.h>
 
 #include <stdlib.h>
@@ -115,10 +117,23 @@ static sim_result dispatch(sim_server *server, const sim_route *route, const sim
                       "the server does not allow this method on the requested resource");
 }
 
+static const char *verb_of(const char *method, const sim_target *target)
+{
+    static const char *const verbs[][2] = {
+        {"POST", "create"}, {"PUT", "update"}, {"PATCH", "patch"}, {"DELETE", "delete"}};
+    for (size_t i = 0; i < NEAP_COUNT(verbs); i++) {
+        if (neap_same(method, verbs[i][0]))
+            return verbs[i][1];
+    }
+    return target->name ? "get" : "list";
+}
+
 int sim_serve(neap_buf *out, sim_server *server, const sim_request *request)
 {
     sim_route route;
     sim_result result = sim_route_parse(&route, server, request->path, &server->scratch);
+    if (!SIM_FAILED(result) && route.target.kind)
+        result = sim_authorize(server, verb_of(request->method, &route.target), &route.target);
     if (!SIM_FAILED(result) && route.target.kind && !route.target.name && neap_same(request->method, "GET")) {
         list(out, server, &route);
         return 200;

@@ -22,6 +22,7 @@ typedef struct sim_retired {
 void sim_server_init(sim_server *server, neap_loop *loop, neap_kinds *kinds)
 {
     *server = (sim_server){.loop = loop, .kinds = kinds, .actor = "cluster"};
+    server->lacking = neap_json_object(&server->arena);
 }
 
 void sim_server_sweep(sim_server *server)

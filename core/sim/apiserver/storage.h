@@ -76,6 +76,10 @@ typedef struct sim_server {
     const char *actor;  /* on whose behalf the current write is made */
     uint64_t serial;    /* makes uids and generated names */
 
+    const cJSON *rights; /* the controller's, as neap_rbac_of gives them; NULL allows all */
+    bool strict;         /* if not, only `exec` is refused for want of a right */
+    cJSON *lacking;      /* the rules that requests have needed in vain, each true if they were refused */
+
     sim_event *history; /* the event at index i has the resourceVersion SIM_FIRST_VERSION + i + 1 */
     size_t history_count, history_capacity;
 

@@ -1,6 +1,8 @@
 /* Create, replace, apply and patch. Each builds the next object, and all end in the same checks. */
 #include "api.h"
+#include "claims.h"
 #include "fields.h"
+#include "quota.h"
 
 #include <neap/text.h>
 #include <neap/transport.h>
@@ -118,6 +120,23 @@ static sim_result check_namespace(sim_server *server, const sim_target *target)
     return (sim_result){200};
 }
 
+/* In the real server's order: validation, then admission, and only then whether the name is free. */
+static sim_result admit(sim_server *server, const sim_target *target, cJSON *object, const cJSON *before)
+{
+    neap_error err = NEAP_ERROR_INIT;
+    bool resizes = before && neap_same(target->kind->id, "v1/PersistentVolumeClaim");
+    if (sim_admit(server, target->kind, object, before, &err) < 0)
+        return invalid(server, target, err.message);
+    if ((resizes && sim_check_growth(server, object, before, &err) < 0) ||
+        sim_check_quotas(server, target->kind, object, before, &err) < 0)
+        return sim_refuse(server, 403, "Forbidden", "%s \"%s\" is forbidden: %s", target->kind->plural,
+                          target->name, err.message);
+    if (!before && sim_get(server, target->kind, target->ns, target->name))
+        return sim_refuse(server, 409, "AlreadyExists", "%s \"%s\" already exists", target->kind->plural,
+                          target->name);
+    return (sim_result){200};
+}
+
 /* `entry` is NULL for a creation, and `applied` for anything but an apply. */
 static sim_result finish(sim_server *server, const sim_target *target, sim_entry *entry, cJSON *object,
                          const cJSON *applied)
@@ -132,8 +151,10 @@ static sim_result finish(sim_server *server, const sim_target *target, sim_entry
         return result;
 
     object = confine(server, target, entry, object);
-    if (!target->subresource && sim_admit(server, target->kind, object, before, &err) < 0)
-        return invalid(server, target, err.message);
+    if (!target->subresource)
+        result = admit(server, target, object, before);
+    if (SIM_FAILED(result))
+        return result;
     if (sim_owners_record(server, target, object, before, applied, &err) < 0)
         return sim_refuse(server, 409, "Conflict", "%s", err.message);
     if (neap_json_equal(object, before))
@@ -156,9 +177,6 @@ sim_result sim_create(sim_server *server, const sim_target *target, const cJSON 
     if (!named.name)
         named.name =
             prefix ? neap_arena_printf(&server->scratch, "%.58s%s", prefix, sim_new_suffix(server)) : "";
-    if (sim_get(server, named.kind, named.ns, named.name))
-        return sim_refuse(server, 409, "AlreadyExists", "%s \"%s\" already exists", named.kind->plural,
-                          named.name);
     return finish(server, &named, NULL, neap_json_copy(&server->scratch, body), NULL);
 }
 

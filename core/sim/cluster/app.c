@@ -1,6 +1,7 @@
 #include "app.h"
 
 #include "pod.h"
+#include "sim/apiserver/rights.h"
 
 #include <neap/text.h>
 #include <neap/transport.h>
@@ -296,6 +297,15 @@ static cJSON *time_out(neap_arena *arena, const cJSON *probe, int64_t *delay_ms)
     return failure(arena, "timeout", neap_arena_printf(arena, "timed out after %g s", seconds));
 }
 
+/* Returns the refusal, or NULL. A WebSocket is opened with a GET. */
+static const char *authorize_exec(sim_server *server, const cJSON *request)
+{
+    sim_target target = {sim_kind(server, "v1/Pod"), neap_json_str(request, "/namespace"),
+                         neap_json_str(request, "/pod"), "exec"};
+    sim_result result = sim_authorize(server, "get", &target);
+    return SIM_FAILED(result) ? neap_json_str(result.body, "/message") : NULL;
+}
+
 const cJSON *sim_app_answer(sim_cluster *cluster, const cJSON *probe, int64_t *delay_ms)
 {
     sim_server *server = &cluster->server;
@@ -305,6 +315,9 @@ const cJSON *sim_app_answer(sim_cluster *cluster, const cJSON *probe, int64_t *d
     const char *name = neap_json_str(request, "/pod"), *cause = "is not running";
     const sim_entry *pod =
         sim_get(server, sim_kind(server, "v1/Pod"), neap_json_str(request, "/namespace"), name);
+    const char *refusal = neap_json_get(probe, "exec") ? authorize_exec(server, request) : NULL;
+    if (refusal)
+        return failure(arena, "forbidden", refusal);
     if (pod && (pod->pod.cut_off || (pod->pod.hung && pod->pod.running)))
         return time_out(arena, probe, delay_ms);
     if (pod && pod->pod.running) {

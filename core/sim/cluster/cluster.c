@@ -94,4 +94,5 @@ void sim_cluster_release(sim_cluster *cluster)
     HASH_CLEAR(hh, cluster->parents);
     neap_timer_stop(cluster->server.loop, &cluster->tick);
     sim_server_release(&cluster->server);
+    neap_kinds_free(cluster->own_kinds);
 }

@@ -6,6 +6,7 @@
 
 #include <neap/sim.h>
 
+#define SIM_DEFINITION_KIND "apiextensions.k8s.io/v1/CustomResourceDefinition"
 #define SIM_CONTROLLER_MANAGER "kube-controller-manager"
 
 /** A parent under one policy. Like its data, it outlives the object: a parent made again is the same one. */
@@ -36,6 +37,7 @@ typedef struct sim_parent {
 typedef struct sim_cluster {
     sim_server server;
     const neap_simulation *setup;
+    neap_kinds *own_kinds; /* the server's, if they are not the setup's */
     sim_parent *parents;
     bool stand_in_nodes; /* the inputs had no Nodes, so placement is not held against a Pod */
     uint32_t addresses;  /* the next Pod's */

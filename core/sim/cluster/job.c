@@ -10,7 +10,7 @@ void sim_run_job(const sim_workload *workload)
         sim_target target = sim_target_of(workload->entry, SIM_CONTROLLER_MANAGER);
         if (ttl >= 0 && ttl <= INT32_MAX &&
             sim_cluster_reached(workload->cluster, workload->entry->changed_at + ttl * 1000))
-            sim_delete(server, &target, sim_json(server, "{'propagationPolicy':'Background'}"));
+            sim_delete(server, &target, sim_json(server, "{'propagationPolicy':'Foreground'}"));
         return;
     }
     int succeeded = 0, failed = 0;

@@ -1,5 +1,7 @@
 #include "services.h"
 
+#include "sim/apiserver/quota.h"
+
 #include <neap/text.h>
 
 static void serve_budget(sim_server *server, sim_entry *budget)
@@ -12,6 +14,11 @@ static void serve_budget(sim_server *server, sim_entry *budget)
                             "desiredHealthy':%d,'expectedPods':%d}",
                             (int)neap_json_int(budget->json, "/metadata/generation", 1), allowed,
                             (int)count.healthy, (int)count.desired, (int)count.expected));
+}
+
+static void serve_quota(sim_server *server, sim_entry *quota)
+{
+    sim_set_status(server, quota, sim_quota_status(server, quota));
 }
 
 static void serve_balancer(sim_server *server, sim_entry *service)
@@ -53,7 +60,8 @@ static const struct {
     {"v1/Service", serve_balancer},
     {"networking.k8s.io/v1/Ingress", serve_ingress},
     {"v1/Namespace", serve_namespace},
-    {"apiextensions.k8s.io/v1/CustomResourceDefinition", serve_definition},
+    {"v1/ResourceQuota", serve_quota},
+    {SIM_DEFINITION_KIND, serve_definition},
 };
 
 void sim_run_services(sim_cluster *cluster)

@@ -1,4 +1,4 @@
-/* Stand-ins for the controllers of budgets, load balancers, namespaces and CRDs. */
+/* Stand-ins for the controllers of budgets, quotas, load balancers, namespaces and CRDs. */
 #ifndef NEAP_SIM_CLUSTER_SERVICES_H
 #define NEAP_SIM_CLUSTER_SERVICES_H
 

@@ -33,7 +33,7 @@ static void start_controller(void *arg)
     const neap_simulation *setup = trial->cluster.setup;
     trial->controller = neap_controller_new(&(neap_controller_options){
         .transport = &trial->link.transport,
-        .kinds = setup->kinds,
+        .kinds = trial->cluster.server.kinds,
         .health = setup->health,
         .unfenced = setup->unfenced,
         .observer = {.planned = on_plan, .stepped = sim_note_step, .arg = trial},

@@ -193,9 +193,20 @@ static void expect_settled(const verdict *at)
         sim_fail(&at->trial->outcome, at->arena, "settles", "it does not settle: %s", cause);
 }
 
+/* A step that expects trouble may be showing just what the lack of a right leads to. */
+static void expect_rights(const verdict *at)
+{
+    NEAP_JSON_EACH (rule, at->trial->cluster.server.lacking) {
+        if (cJSON_IsTrue(rule) && !expects_trouble(at->step))
+            sim_fail(&at->trial->outcome, at->arena, "rights",
+                     "the controller lacks a right: add %s to the policy's `rbac`", rule->string);
+    }
+}
+
 void sim_expect(sim_trial *trial, const cJSON *step)
 {
     verdict at = {trial, trial->arena, step, trial->step, neap_json_str(step, "/place")};
+    expect_rights(&at);
     if (!neap_json_get(step, "for"))
         expect_settled(&at);
     for (size_t i = 0; !trial->options->baseline && i < NEAP_COUNT(expectations); i++) {

@@ -342,8 +342,24 @@ static void describe_parents(sim_trial *trial)
     }
 }
 
+static void warn_of_rights(sim_trial *trial)
+{
+    neap_arena *arena = trial->arena;
+    cJSON *warnings = neap_json_add(arena, trial->outcome.report, "warnings", neap_json_array(arena));
+    NEAP_JSON_EACH (rule, trial->cluster.server.lacking) {
+        if (cJSON_IsFalse(rule))
+            neap_json_push(
+                warnings,
+                neap_json_string(arena, neap_arena_printf(arena,
+                                                          "the roles from `neap manifests` lack a right that "
+                                                          "this run used: add %s to the policy's `rbac`",
+                                                          rule->string)));
+    }
+}
+
 void sim_journal_close(sim_trial *trial)
 {
+    warn_of_rights(trial);
     neap_arena *arena = trial->arena;
     cJSON *objects = trial->options->brief ? NULL : neap_json_array(arena);
     trial->outcome.children = neap_json_object(arena);

@@ -6,6 +6,7 @@
 #include "drain.h"
 #include "expect.h"
 #include "journal.h"
+#include "sim/cluster/declared.h"
 #include "sim/cluster/round.h"
 
 #include <neap/text.h>
@@ -33,6 +34,8 @@ static void on_change(void *arg, sim_entry *entry, const cJSON *before)
     trial->written_at = sim_now(&trial->cluster.server);
     if (!parent || parent->entry != entry || entry->gone)
         trial->moved_at = trial->written_at;
+    if (sim_is(entry, SIM_DEFINITION_KIND))
+        sim_declare_definition(&trial->cluster, entry);
     sim_cluster_changed(&trial->cluster, entry);
     sim_link_notify(&trial->link);
     sim_note_change(trial, entry, before);
@@ -218,25 +221,6 @@ static void warm_up(sim_trial *trial)
         advance(trial, until);
 }
 
-static int declare_kind(sim_server *server, const neap_policy *policy, const char *id, neap_error *err)
-{
-    const neap_kind *kind = NULL;
-    if (neap_kinds_require(&kind, server->kinds, id, err) < 0)
-        return neap_wrap(err, "policy %s", policy->name);
-    sim_list(server, kind, NULL);
-    return NEAP_OK;
-}
-
-static int declare_kinds(sim_server *server, const neap_policy *policy, neap_error *err)
-{
-    int rc = declare_kind(server, policy, policy->parent_kind, err);
-    for (size_t i = 0; rc == NEAP_OK && i < policy->owns_count; i++)
-        rc = declare_kind(server, policy, policy->owns[i], err);
-    for (size_t i = 0; rc == NEAP_OK && i < policy->reads_count; i++)
-        rc = declare_kind(server, policy, policy->reads[i].kind, err);
-    return rc;
-}
-
 static int set_up(sim_trial *trial, const neap_simulation *setup, neap_error *err)
 {
     sim_cluster *cluster = &trial->cluster;
@@ -259,10 +243,8 @@ static int set_up(sim_trial *trial, const neap_simulation *setup, neap_error *er
     sim_faults_init(&trial->faults, &trial->options->schedule, cluster, &trial->link, trial->arena,
                     (sim_fault_observer){on_fault, on_crash, on_write_at_rest, trial});
     sim_journal_open(trial);
-    for (size_t i = 0; i < setup->policy_count; i++) {
-        if (declare_kinds(&cluster->server, setup->policies[i], err) < 0)
-            return NEAP_EINVALID;
-    }
+    if (sim_declare(cluster, err) < 0)
+        return NEAP_EINVALID;
 
     sim_seed(cluster);
     warm_up(trial);
