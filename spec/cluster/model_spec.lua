@@ -163,6 +163,16 @@ describe("the model and the API server agree on", function()
     agree({ pod("app:1"), pod("app:2") }, { "Pod/p" })
   end)
 
+  it("not evicting a Pod whose successor is invalid", function()
+    local function pod(image, container, expect)
+      local fields =
+        { spec = kit.template("p", image, container).spec, neap = { update = "manual", ready = true } }
+      return { apply = kit.parent({ kit.object("v1", "Pod", "p", fields) }), expect = expect }
+    end
+    local mounts = { volumeMounts = { { name = "nothing", mountPath = "/data" } } }
+    agree({ pod("app:1"), pod("app:2", mounts, { ready = false }) }, { "Pod/p" })
+  end)
+
   it("an object that is in the way, and adopting it", function()
     agree({
       { apply = kit.config("a", { x = "old", y = "theirs" }) },

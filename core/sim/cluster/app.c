@@ -297,12 +297,14 @@ static cJSON *time_out(neap_arena *arena, const cJSON *probe, int64_t *delay_ms)
     return failure(arena, "timeout", neap_arena_printf(arena, "timed out after %g s", seconds));
 }
 
-/* Returns the refusal, or NULL. A WebSocket is opened with a GET. */
+/* Returns the refusal, or NULL. */
 static const char *authorize_exec(sim_server *server, const cJSON *request)
 {
     sim_target target = {sim_kind(server, "v1/Pod"), neap_json_str(request, "/namespace"),
                          neap_json_str(request, "/pod"), "exec"};
     sim_result result = sim_authorize(server, "get", &target);
+    if (!SIM_FAILED(result))
+        result = sim_authorize(server, "create", &target);
     return SIM_FAILED(result) ? neap_json_str(result.body, "/message") : NULL;
 }
 
