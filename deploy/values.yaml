@@ -17,6 +17,8 @@ policies: {}
 
 # Serve only this namespace. The policies then get Roles there in place of ClusterRoles.
 watchNamespace: ""
+# With watchNamespace: let neap read Nodes, by a ClusterRole. Without that it sees no drain coming.
+watchNodes: false
 # Serve only parents with these labels, in kubectl's syntax: "shard=a".
 selector: ""
 # Serve only Policy objects with these labels. The release's own get them.

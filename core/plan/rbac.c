@@ -73,6 +73,8 @@ static int allow_kinds(ledger *l, const neap_policy *policy, neap_error *err)
         const neap_read_rule *rule = &policy->reads[i];
         if (neap_kinds_require(&kind, l->kinds, rule->kind, err) < 0)
             return err->code;
+        if (rule->optional && *l->ns && !kind->namespaced)
+            continue;
         allow(l, rule->ns && kind->namespaced ? rule->ns : scope_of(l, kind), kind->group, kind->plural,
               rule->watch ? FOLLOW : GET);
     }

@@ -26,6 +26,14 @@
 {{ . }}
 {{- end }}
 {{- if $.Values.policyObjects }}
+{{- if and $.Release.IsUpgrade ($.Capabilities.APIVersions.Has "neap.dev/v1") }}
+  {{- $live := lookup "neap.dev/v1" "Policy" "" $name }}
+  {{- $kept := eq (dig "metadata" "annotations" "helm.sh/resource-policy" "" $live) "keep" }}
+  {{- $shipped := printf "return require(\"neap.policies.%s\")" $name }}
+  {{- if and $kept (ne (dig "spec" "source" "" $live | trim) $shipped) }}
+    {{- fail (printf "Policy %s now comes from `neap manifests`. To keep it, set policies.%s.shared=true. To go back to the shipped policy, first remove its annotation helm.sh/resource-policy." $name $name) }}
+  {{- end }}
+{{- end }}
 ---
 apiVersion: neap.dev/v1
 kind: Policy

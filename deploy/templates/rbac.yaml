@@ -22,3 +22,8 @@ metadata:
 {{- end }}
 
 {{- include "neap.role" (dict "root" . "name" $name "namespace" .Release.Namespace "rules" $own) }}
+
+{{- if and .Values.watchNamespace .Values.watchNodes }}
+{{- $nodes := dict "apiGroups" (list "") "resources" (list "nodes") "verbs" (list "get" "list" "watch") }}
+{{- include "neap.role" (dict "root" . "name" (print (include "neap.rolePrefix" .) "-nodes") "rules" (list $nodes)) }}
+{{- end }}

@@ -115,6 +115,14 @@ describe("the chart", function()
     cli.assert_contains(arguments(objects), "run postgres ", "--namespace=shop", "--param=observeInterval=5")
   end)
 
+  it("lets the controller of a namespace read Nodes on request", function()
+    local objects = render("--set=policies.postgres.enabled=true,watchNamespace=shop,watchNodes=true")
+    assert.same(
+      { { apiGroups = { "" }, resources = { "nodes" }, verbs = { "get", "list", "watch" } } },
+      objects["ClusterRole/neap.neap-system-nodes"].rules
+    )
+  end)
+
   it("refuses a misspelt value", function()
     for setting, message in pairs({
       ["policies.postgress.enabled=true"] = "the shipped policies are",
@@ -130,5 +138,32 @@ describe("the chart", function()
   it("has alerts that fire for the leader's figures and not for a standby's", function()
     process.output({ "promtool", "check", "rules", "deploy/alerts.yaml" })
     process.output({ "promtool", "test", "rules", "spec/cli/alerts.yaml" })
+  end)
+end)
+
+describe("the health check for Argo CD", function()
+  local function health(conditions, generation)
+    local status = { observedGeneration = 1, conditions = {} }
+    for name, fields in pairs(conditions) do
+      table.insert(status.conditions, { type = name, status = fields[1], reason = fields[2], message = name })
+    end
+    local obj = { metadata = { generation = generation or 1 }, status = status }
+    local script =
+      assert(loadfile("deploy/argocd/apps.neap.dev/_/health.lua", "t", { obj = obj, ipairs = ipairs }))
+    local result = script()
+    return { result.status, result.message }
+  end
+
+  it("follows the conditions of the generation that neap has seen", function()
+    assert.same({ "Healthy", "" }, health({ Ready = { "True" } }))
+    assert.equal("Progressing", health({ Ready = { "True" } }, 2)[1])
+    assert.same({ "Progressing", "Ready" }, health({ Ready = { "False" } }))
+    assert.same({ "Degraded", "Degraded" }, health({ Available = { "False" }, Degraded = { "True" } }))
+    assert.equal("Suspended", health({ Ready = { "False" }, Progressing = { "False", "Paused" } })[1])
+  end)
+
+  it("shows an outage, also while paused", function()
+    local conditions = { Ready = { "False" }, Available = { "False" }, Progressing = { "False", "Paused" } }
+    assert.same({ "Progressing", "Available" }, health(conditions))
   end)
 end)

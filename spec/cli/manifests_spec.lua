@@ -89,6 +89,16 @@ describe("manifests", function()
     assert.same({ { kind = "ServiceAccount", name = "robot", namespace = "ops" } }, objects[6].subjects)
   end)
 
+  it("leaves an optional cluster-wide read out of a namespace's roles, and says so", function()
+    local policy = cli.policy('reads = { { kind = "v1/Node", optional = true } },', "return {}")
+    assert.equal("get list watch", grants(manifests(policy, "--rbac")[1])["/nodes"])
+    assert.same(
+      { "Role shop/neap:sample", "RoleBinding shop/neap:sample" },
+      names(manifests(policy, "--rbac", "-n", "shop"))
+    )
+    cli.assert_contains(neap.run({ "manifests", policy, "-n", "shop" }).stderr, "nodes", "ClusterRole")
+  end)
+
   it("carries modules by path, and params", function()
     local folder = fs.tempdir({
       ["policy.lua"] = fs.read("examples/web/policy.lua"),

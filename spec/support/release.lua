@@ -109,6 +109,7 @@ function Release.install(ns, policies)
   local values = json.encode({
     image = { tag = home.name, pullPolicy = "Never" },
     watchNamespace = ns.name,
+    watchNodes = true,
     policySelector = { [PolicyObject.LABEL] = ns.name },
     policies = policies,
   })

@@ -179,6 +179,31 @@ describe("neap from its chart", function()
       assert.same({}, pods:deleted())
     end)
 
+    it("hands its Policy over to an extension, which stays served", function()
+      local pods, ref = ns:watch("pods", postgres.PODS), "policies.neap.dev/postgres"
+      local source = 'local policy = require("neap.policies.postgres")\nreturn policy\n'
+      local account = release.home.name .. "/neap"
+      local uid = cluster.admin:get(ref).metadata.uid
+      local argv =
+        { "manifests", fs.tempfile("policy.lua", source), "-n", ns.name, "--service-account", account }
+      cluster.admin:kubectl("apply", "-f", fs.tempfile("extension.yaml", neap.output(argv)))
+      assert.error_matches(function()
+        release:helm("upgrade", "neap", "deploy", "--reuse-values")
+      end, "set policies.postgres.shared=true")
+
+      release:helm("upgrade", "neap", "deploy", "--reuse-values", "--set=policies.postgres.shared=true")
+      local policy = cluster.admin:get(ref)
+      assert.same({ uid, source }, { policy.metadata.uid, policy.spec.source })
+      db:await_ready()
+      assert.same({}, pods:deleted())
+
+      cluster.admin:kubectl("annotate", ref, "helm.sh/resource-policy-")
+      local back = "--set=policies.postgres.shared=false"
+      release:helm("upgrade", "neap", "deploy", release:force_flag(), "--reuse-values", back)
+      assert.equal('return require("neap.policies.postgres")\n', cluster.admin:get(ref).spec.source)
+      db:await_ready()
+    end)
+
     it("was never refused, and leaves the database running when it is uninstalled", function()
       for _, request in ipairs(audit.requests(release.user)) do
         assert.is_false(audit.forbidden(request) and not request.uri:find("dryRun="), request.uri)

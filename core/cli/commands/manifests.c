@@ -65,6 +65,16 @@ static void add_role(const installation *in, const neap_policy *policy, const cJ
     neap_json_set_str(arena, subject, "namespace", in->account_ns);
 }
 
+static void warn_of_omissions(const installation *in, const neap_policy *policy)
+{
+    for (size_t i = 0; in->ns && i < policy->reads_count; i++) {
+        const neap_kind *kind = neap_kinds_find(in->workspace->kinds, policy->reads[i].kind);
+        if (policy->reads[i].optional && !kind->namespaced)
+            cli_warn("policy %s works best if it may also get, list and watch %s, which takes a ClusterRole",
+                     policy->name, kind->plural);
+    }
+}
+
 static int add_rbac(const installation *in, const neap_policy *policy, neap_error *err)
 {
     cJSON *scopes = NULL;
@@ -72,6 +82,7 @@ static int add_rbac(const installation *in, const neap_policy *policy, neap_erro
         return err->code;
     NEAP_JSON_EACH (rules, scopes)
         add_role(in, policy, rules);
+    warn_of_omissions(in, policy);
     return NEAP_OK;
 }
 
@@ -80,6 +91,9 @@ static void add_policy(const installation *in, const neap_policy *policy)
     neap_arena *arena = in->arena;
     cJSON *object = add_object(in, "neap.dev/v1", "Policy", NULL, policy->name);
     cJSON *spec = neap_json_ensure(arena, object, "/spec"), *modules = neap_json_copy(arena, policy->files);
+    /* It may replace a chart's Policy, which Helm would delete on giving it up. */
+    neap_json_set_str(arena, neap_json_ensure(arena, object, "/metadata/annotations"),
+                      "helm.sh/resource-policy", "keep");
     if (in->workspace->params->child)
         neap_json_set(arena, spec, "params", neap_json_copy(arena, in->workspace->params));
     neap_json_set(arena, spec, "source", neap_json_remove(modules, "policy.lua"));

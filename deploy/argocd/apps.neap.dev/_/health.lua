@@ -8,10 +8,14 @@ local conditions = {}
 for _, condition in ipairs(status.conditions or {}) do
   conditions[condition.type] = condition
 end
-local ready, degraded = conditions.Ready or {}, conditions.Degraded or {}
+local ready, degraded, available =
+  conditions.Ready or {}, conditions.Degraded or {}, conditions.Available or {}
 
 if degraded.status == "True" then
   return { status = "Degraded", message = degraded.message }
+elseif available.status == "False" and ready.status ~= "True" then
+  -- Not Degraded: that would fail a sync over a first start or an election.
+  return { status = "Progressing", message = available.message }
 elseif (conditions.Progressing or {}).reason == "Paused" then
   return { status = "Suspended", message = "it is paused" }
 elseif ready.status == "True" then
