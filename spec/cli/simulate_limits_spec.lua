@@ -69,7 +69,7 @@ describe("the model's API server", function()
     end
     local mounts = { volumeMounts = { { name = "nothing", mountPath = "/data" } } }
     local run = simulate({ version("app:1"), version("app:2", mounts, { ready = false, disrupted = {} }) })
-    assert.matches('Not found: "nothing"', run:text(), 1, true)
+    assert.matches('Not found: "nothing"', run.steps[2].degraded, 1, true)
   end)
 
   it("holds back what a quota has no room for, and reports its use", function()
@@ -125,8 +125,7 @@ describe("the policy's rights", function()
   ]]
 
   local function run(code, rbac)
-    local path = fs.temp_folder() .. "/policy.lua"
-    fs.write(path, SOURCE:format(code, rbac))
+    local path = fs.tempfile("policy.lua", SOURCE:format(code, rbac))
     local parent = kit.object("specs.neap.dev/v1", "Rights", "r")
     return testing.simulate({ policy = path, objects = { parent }, may_fail = true })
   end

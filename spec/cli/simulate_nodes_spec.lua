@@ -1,4 +1,7 @@
+local cli = require("spec.support.cli")
+local fs = require("spec.support.fs")
 local kit = require("spec.support.kit")
+local neap = require("spec.support.neap")
 local testing = require("neap.testing")
 
 local HERD = "spec/support/policies/herd"
@@ -234,5 +237,37 @@ describe("what the application's side sees", function()
 
   it("of a Pod that is removed with no grace: the model is told that it stopped", function()
     assert.same({ "started", "crashed", "started" }, witness({ { delete = "Pod/w" } }).models.w.told)
+  end)
+end)
+
+describe("simulate --drain", function()
+  local function drain(name)
+    return { "simulate", "postgres", "-f", "examples/postgres/cluster.yaml", "--drain", name }
+  end
+
+  it("says for each parent what becomes of its Pods on the node", function()
+    local text = neap.output(drain("node/node-1"))
+    cli.assert_contains(text, "The drain of node-1 finishes", "PostgresCluster/db", "db-0 moves to node-")
+    assert.matches("the primary moves from db%-0 to db%-[12]", text)
+  end)
+
+  it("goes on from a parent that is not ready, and fails if the drain does not finish", function()
+    local down = fs.tempfile("down.yaml", "steps: [{fail: db-1, for: 0}, {fail: db-2, for: 5}]")
+    local run = simulate(nil, {
+      policy = "postgres",
+      objects = { "examples/postgres/cluster.yaml" },
+      may_fail = true,
+      args = { "--drain", "node-1", "--scenario", down },
+    })
+    assert.matches(
+      "the drain of node-1 does not finish: Pod db-0 cannot be evicted",
+      run.failures[1],
+      1,
+      true
+    )
+  end)
+
+  it("names the nodes if there is no such node", function()
+    cli.assert_fails(drain("node-9"), "--drain", "node-1, node-2, node-3")
   end)
 end)

@@ -21,8 +21,8 @@ describe("simulate --live", function()
     neap:settle()
     neap:stop()
 
-    local function simulate(objects)
-      local args = { "--live", "--kubeconfig", cluster.user({ admin = true }).kubeconfig }
+    local function simulate(objects, ...)
+      local args = { "--live", "--kubeconfig", cluster.user({ admin = true }).kubeconfig, ... }
       return testing.simulate({ policy = "postgres", namespace = ns.name, objects = objects, args = args })
     end
     local unchanged = simulate({})
@@ -30,5 +30,20 @@ describe("simulate --live", function()
     assert.equal(ns:get("pod/db-1").metadata.uid, unchanged.steps[1].pods["db-1"].uid)
     unchanged:assert_primary("db-0")
     simulate({ database("another") }):assert_disrupted({ "db-1", "db-0" })
+
+    local node = ns:get("pod/db-0").spec.nodeName
+    local drained = simulate({}, "--drain", node)
+    drained:assert_drained()
+    drained:assert_primary("db-1")
+    assert.are_not.equal(node, drained.steps[2].pods["db-0"].node)
+    assert.is_nil(cluster.admin:get("node/" .. node).spec.unschedulable)
+    for _, other in ipairs(cluster.admin:names("nodes")) do
+      if other ~= node and other ~= ns:get("pod/db-1").spec.nodeName then
+        assert.same({}, simulate({}, "--drain", other).steps[2].pods)
+      end
+    end
+    assert.error_matches(function()
+      simulate({}, "--drain", "nowhere")
+    end, "has no Node/nowhere")
   end)
 end)

@@ -1,4 +1,6 @@
+#include "cli/input/drain.h"
 #include "cli/input/simulation.h"
+#include "cli/output/drain_text.h"
 #include "cli/output/print.h"
 #include "cli/output/timeline.h"
 
@@ -9,6 +11,8 @@
 static const cli_flag flag_then = {"then", 0, "FILE",
                                    "apply these objects once the run has settled; repeatable"};
 static const cli_flag flag_scenario = {"scenario", 0, "FILE", "play the steps of a scenario; repeatable"};
+static const cli_flag flag_drain = {"drain", 0, "NODE",
+                                    "end by draining this node, and say what becomes of its Pods"};
 static const cli_flag flag_faults = {"faults", 0, "N", "run it again under N random schedules of faults"};
 static const cli_flag flag_seed = {"seed", 0, "S", "the number from which the schedules follow (default 1)"};
 static const cli_flag flag_schedule = {"schedule", 0, "FAULTS",
@@ -111,6 +115,8 @@ static int present(cJSON *report, const cli_args *args)
         cli_print_json(report);
     } else {
         cli_timeline_print(report, cli_switch(args, "all"), args->arena);
+        if (cli_value(args, "drain"))
+            cli_drain_print(report, cli_drain_node(args), args->arena);
         print_verdict(report, args);
     }
     return neap_json_true(report, "/ok") ? CLI_EXIT_OK : CLI_EXIT_UNMET;
@@ -147,15 +153,16 @@ const cli_command cli_simulate_command = {
             {"See which Pods a change restarts, and in what order",
              "neap simulate postgres -f db.yaml --then db-new.yaml"},
             {"The same, starting from the real cluster", "neap simulate postgres --live -f db-new.yaml"},
+            {"What draining a node would do", "neap simulate postgres kafka --live --drain worker-2"},
             {"Look for a fault that breaks a policy",
              "neap simulate ./my-policy --scenario upgrade.yaml --faults 1000"},
             {0},
         },
     .flags = (const cli_flag *const[]){&cli_flag_filename, &flag_then, &flag_scenario, &cli_flag_live,
-                                       &flag_faults, &flag_seed, &flag_schedule, &flag_unfenced, &flag_all,
-                                       &flag_log, &cli_flag_namespace, &cli_flag_selector, &cli_flag_output,
-                                       &cli_flag_param, &cli_flag_health_dir, &cli_flag_kubeconfig,
-                                       &cli_flag_context, NULL},
+                                       &flag_drain, &flag_faults, &flag_seed, &flag_schedule, &flag_unfenced,
+                                       &flag_all, &flag_log, &cli_flag_namespace, &cli_flag_selector,
+                                       &cli_flag_output, &cli_flag_param, &cli_flag_health_dir,
+                                       &cli_flag_kubeconfig, &cli_flag_context, NULL},
     .min_operands = 1,
     .max_operands = CLI_MANY,
     .run = run,

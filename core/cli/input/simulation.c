@@ -1,5 +1,6 @@
 #include "simulation.h"
 
+#include "drain.h"
 #include "live.h"
 
 #include <neap/format.h>
@@ -117,6 +118,8 @@ static int load_live(cli_simulation *self, const cli_args *args, cJSON *existing
     int rc = cli_cluster_open(&cluster, args, err);
     if (rc == NEAP_OK)
         rc = cli_live_load(&live, &files, &self->workspace, &cluster, args, err);
+    if (rc == NEAP_OK && cli_value(args, "drain"))
+        rc = cli_drain_narrow(&live, &self->workspace, &cluster, cli_drain_node(args), err);
     preview_cluster_close(&cluster);
     if (rc < 0)
         return rc;
@@ -206,6 +209,8 @@ int cli_simulation_load(cli_simulation *out, const cli_args *args, neap_error *e
     if (!out->scenario.steps->child)
         return neap_fail(err, NEAP_EINVALID,
                          "nothing to simulate: give the parents with -f FILE, or steps that apply them");
+    if (cli_value(args, "drain"))
+        cli_drain_add_step(&out->scenario, cli_drain_node(args));
     neap_log_configure(cli_switch(args, "log") ? NEAP_LOG_DEBUG : NEAP_LOG_OFF, false);
     return NEAP_OK;
 }

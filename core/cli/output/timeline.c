@@ -271,6 +271,9 @@ static void print_outcome(const section *part)
     cli_end();
     if (!ready)
         cli_block(CLI_YELLOW, "   ", neap_json_str(step, "/waiting"));
+    const char *degraded = neap_json_str(step, "/degraded");
+    if (!ready && degraded && !neap_same(degraded, neap_json_str(step, "/waiting")))
+        cli_block(CLI_RED, "   ", neap_arena_printf(part->arena, "Degraded: %s", degraded));
     NEAP_JSON_EACH (drain, neap_json_get(step, "drains")) {
         if (!neap_json_true(drain, "/done"))
             cli_block(CLI_YELLOW, "   ",

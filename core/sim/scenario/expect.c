@@ -177,8 +177,9 @@ static const cJSON *undisturbed(const sim_trial *trial, const cJSON *step)
 static bool expects_trouble(const cJSON *step)
 {
     const cJSON *expect = neap_json_get(step, "expect");
-    return neap_json_get(expect, "ready") || neap_json_get(expect, "waiting") ||
-           neap_json_get(expect, "degraded") || cJSON_IsFalse(neap_json_get(expect, "drained"));
+    return neap_json_true(step, "/lenient") || neap_json_get(expect, "ready") ||
+           neap_json_get(expect, "waiting") || neap_json_get(expect, "degraded") ||
+           cJSON_IsFalse(neap_json_get(expect, "drained"));
 }
 
 static void expect_settled(const verdict *at)

@@ -188,6 +188,11 @@ static cJSON *describe_pods(sim_trial *trial)
         neap_json_set_str(arena, pod, "state", state_of(entry));
         neap_json_set_str(arena, pod, "role", entry->pod.role);
         neap_json_set_str(arena, pod, "node", neap_json_str(entry->json, "/spec/nodeName"));
+        const sim_parent *parent = sim_parent_of(&trial->cluster, entry);
+        if (parent)
+            neap_json_set_str(
+                arena, pod, "parent",
+                neap_arena_printf(arena, "%s/%s", parent->entry->kind->name, parent->entry->name));
     }
     neap_json_sort(pods);
     return pods;
@@ -226,6 +231,18 @@ static const char *why_unready(const sim_trial *trial, const sim_parent *parent)
     return "the controller has not looked at it yet";
 }
 
+/* What the executor finds, such as a successor that the server would refuse, is only in the status. */
+static const char *why_degraded(const sim_parent *parent)
+{
+    if (parent->degraded || parent->ready)
+        return parent->degraded;
+    NEAP_JSON_EACH (condition, neap_json_at(parent->entry->json, "/status/conditions")) {
+        if (neap_json_is(condition, "/type", "Degraded") && neap_json_is(condition, "/status", "True"))
+            return neap_json_str(condition, "/message");
+    }
+    return NULL;
+}
+
 void sim_journal_end_step(sim_trial *trial)
 {
     neap_arena *arena = trial->arena;
@@ -234,7 +251,7 @@ void sim_journal_end_step(sim_trial *trial)
         if (parent->entry->gone)
             continue;
         add_reason(&waiting, parent, parent->planned && parent->ready ? NULL : why_unready(trial, parent));
-        add_reason(&degraded, parent, parent->degraded);
+        add_reason(&degraded, parent, why_degraded(parent));
         add_reason(&error, parent, parent->failed ? parent->degraded : NULL);
     }
     int64_t took = trial->moved_at - trial->step_began;

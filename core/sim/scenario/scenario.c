@@ -1,6 +1,7 @@
 /*
  * Reading scenarios. A checked step is the step as written, with `place` ("<file>:<line>"), `action` (the key
- * of its action, or "") and `title`; its `apply` is a list of {object, place}.
+ * of its action, or "") and `title`; its `apply` is a list of {object, place}. A step that the program makes
+ * may be `lenient`: it then need not end ready.
  */
 #include <neap/sim.h>
 #include <neap/text.h>
