@@ -11,6 +11,18 @@ enum {
     FREE_REPEATS = 5
 };
 
+static bool is_budget(const neap_step *step)
+{
+    return (step->verb == NEAP_CREATE || step->verb == NEAP_UPDATE) &&
+           neap_kind_is(step->kind, "policy", "PodDisruptionBudget");
+}
+
+/* A new Pod counts for the budget as soon as it is ready, and an action may be a switchover. */
+static bool needs_budget(const neap_step *step)
+{
+    return step->key || (step->verb == NEAP_CREATE && neap_kind_is(step->kind, "", "Pod"));
+}
+
 static void name_other_writer(neap_work *w, const neap_reply *reply, const void *about)
 {
     const neap_step *step = about;
@@ -47,14 +59,24 @@ static bool may_follow(const neap_work *w, const neap_step *step)
 {
     if (step->repair)
         return true;
-    return !w->repair_only && (!w->failed_ns || (!step->key && !neap_same(step->ns, w->failed_ns)));
+    return !w->repair_only && !w->transient &&
+           (!w->failed_ns || (!step->key && !neap_same(step->ns, w->failed_ns)));
+}
+
+/* A budget closes and opens again for each member of a roll, and must not be late for that. */
+static bool is_policys_change(const neap_step *step)
+{
+    static const char applied[] = "/metadata/annotations/neap.dev~1applied";
+    return step->live && !step->drift &&
+           !neap_same(neap_json_str(step->live, applied), neap_json_str(step->body, applied));
 }
 
 /* False if the write must wait, and then the failure says why. */
 static bool admit_write(neap_work *w, const neap_apply *apply, const neap_step *step)
 {
     /* A write that is refused has the parent's own backoff, and its own message. */
-    int64_t delay = apply->backing_off ? 0 : repeat_delay(w, step);
+    bool exempt = apply->backing_off || (is_budget(step) && is_policys_change(step));
+    int64_t delay = exempt ? 0 : repeat_delay(w, step);
     if (delay == 0)
         return true;
     neap_work_retry_in(w, delay);
@@ -72,22 +94,52 @@ static bool admit_write(neap_work *w, const neap_apply *apply, const neap_step *
 neap_apply neap_apply_begin(neap_work *w)
 {
     neap_carryover *carryover = w->of.carryover;
-    neap_apply apply = {w->plan->steps, carryover->failures > 0 && carryover->refused};
+    neap_apply apply = {.cursor = w->plan->steps,
+                        .backing_off = carryover->failures > 0 && carryover->refused};
     carryover->refused = false;
     return apply;
 }
 
+static bool may_run(neap_work *w, const neap_step *step)
+{
+    return !step->held && !neap_step_destroys(step) && may_follow(w, step) &&
+           (!step->key || neap_work_action_delay(w, step) == 0);
+}
+
+/* The next budget that comes later in the plan than the first step that needs one. */
+static const neap_step *next_budget(neap_apply *apply)
+{
+    const neap_step *step = apply->looks_ahead ? apply->ahead : apply->cursor;
+    while (step && (step->held || !is_budget(step)))
+        step = step->next;
+    apply->looks_ahead = true;
+    apply->ahead = step ? step->next : NULL;
+    return step;
+}
+
+/* In the plan's order, but for the budgets. NULL at the end. */
+static const neap_step *next_step(neap_work *w, neap_apply *apply)
+{
+    for (const neap_step *step = apply->cursor; step; step = step->next) {
+        apply->cursor = step;
+        if (!may_run(w, step) || (apply->looks_ahead && is_budget(step)))
+            continue;
+        const neap_step *budget = needs_budget(step) ? next_budget(apply) : NULL;
+        if (!budget)
+            apply->cursor = step->next;
+        return budget ? budget : step;
+    }
+    return NULL;
+}
+
 neap_stage neap_stage_apply(neap_work *w, neap_apply *apply)
 {
-    const neap_step *step = apply->cursor;
     if (neap_work_is_stopped(w) || w->age == NEAP_PLAN_ACTED)
         return NEAP_STAGE_CONCLUDE;
+    const neap_step *step = next_step(w, apply);
     if (!step)
         return w->age == NEAP_PLAN_CURRENT ? NEAP_STAGE_FENCE : NEAP_STAGE_CONCLUDE;
-    apply->cursor = step->next;
-    if (step->held || neap_step_destroys(step) || !may_follow(w, step))
-        return NEAP_STAGE_APPLY;
-    if (step->key ? neap_work_action_delay(w, step) == 0 : admit_write(w, apply, step))
+    if (step->key || admit_write(w, apply, step))
         neap_step_run(w, step);
     return NEAP_STAGE_APPLY;
 }

@@ -6,7 +6,9 @@
 
 typedef struct neap_apply {
     const neap_step *cursor;
-    bool backing_off; /* from a write that the server refused in the last job */
+    const neap_step *ahead; /* how far it has looked ahead for budgets */
+    bool looks_ahead;       /* so the cursor passes over them */
+    bool backing_off;       /* from a write that the server refused in the last job */
 } neap_apply;
 
 neap_apply neap_apply_begin(neap_work *w);

@@ -54,6 +54,10 @@ static void back_off(neap_work *w, bool failed)
         carryover->conflicts = counted(carryover->conflicts, conflict);
     if (failed)
         neap_work_retry_in(w, neap_backoff(carryover->failures, 250, LONGEST_RETRY_MS));
+    if (!w->transient || !carryover->stalled_ms)
+        carryover->stalled_ms = w->transient ? neap_work_now(w) : 0;
+    if (w->transient && neap_work_patience(w) > 0)
+        neap_work_retry_in(w, neap_work_patience(w));
     if (conflict)
         neap_work_retry_in(w, neap_backoff(carryover->conflicts, 2, 5000));
 }

@@ -4,6 +4,10 @@
 
 #include <neap/text.h>
 
+enum {
+    PATIENCE_MS = 15 * 1000 /* with a transient failure, before repairs go on in spite of it */
+};
+
 int64_t neap_work_now(const neap_work *w)
 {
     return neap_loop_now(w->of.executor->loop);
@@ -34,9 +38,15 @@ void neap_work_refused(neap_work *w, const neap_reply *reply, const neap_error *
     neap_work_fail(w, refusal == NEAP_REFUSAL_INVALID ? "InvalidObject" : "WriteFailed", err->message);
 }
 
+int64_t neap_work_patience(const neap_work *w)
+{
+    int64_t since = w->of.carryover->stalled_ms;
+    return since ? since + PATIENCE_MS - neap_work_now(w) : PATIENCE_MS;
+}
+
 bool neap_work_is_stopped(const neap_work *w)
 {
-    return w->age == NEAP_PLAN_CONFLICT || w->transient;
+    return w->age == NEAP_PLAN_CONFLICT || (w->transient && neap_work_patience(w) > 0);
 }
 
 void neap_work_retry_in(neap_work *w, int64_t delay_ms)

@@ -42,7 +42,9 @@ void neap_work_age(neap_work *w, neap_plan_age age);
 void neap_work_fail(neap_work *w, const char *reason, const char *message);
 /** Sorts a refused write into a conflict, a transient failure or a lasting one. */
 void neap_work_refused(neap_work *w, const neap_reply *reply, const neap_error *err);
-/** Whether a conflict or a transient failure has ended the job's steps. */
+/** For how much longer transient failures hold back repairs too. */
+int64_t neap_work_patience(const neap_work *w);
+/** Whether a conflict, or a transient failure within that time, has ended the job's steps. */
 bool neap_work_is_stopped(const neap_work *w);
 void neap_work_retry_in(neap_work *w, int64_t delay_ms);
 /** How long until an action may run again; 0 if it may now. Otherwise a job is due then. */
