@@ -9,6 +9,7 @@
 enum {
     FIRST_PAUSE_MS = 1000,
     LONGEST_PAUSE_MS = 30 * 1000,
+    MAX_YIELDED_JOBS = 6, /* in case the other work has no end either */
 };
 
 typedef struct action {
@@ -17,6 +18,7 @@ typedef struct action {
     char *result; /* JSON */
     unsigned attempts;
     int64_t due_ms;
+    bool yields;
     char key[];
 } action;
 
@@ -71,7 +73,16 @@ int64_t neap_actions_delay(const neap_actions *actions, const neap_step *step, i
 {
     const action *a = find(actions, step);
     int64_t delay = a ? a->due_ms - now_ms : 0;
-    return delay > 0 ? delay : 0;
+    return delay > 0 ? delay : a && a->yields;
+}
+
+void neap_actions_end_job(neap_actions *actions, bool acted, bool reported)
+{
+    actions->idle_jobs = acted ? 0 : actions->idle_jobs + (actions->idle_jobs < MAX_YIELDED_JOBS);
+    if (acted || (!reported && actions->idle_jobs < MAX_YIELDED_JOBS))
+        return;
+    for (action *a = actions->first; a; a = a->next)
+        a->yields = false;
 }
 
 unsigned neap_actions_record(neap_actions *actions, const neap_step *step, const cJSON *result,
@@ -88,6 +99,7 @@ unsigned neap_actions_record(neap_actions *actions, const neap_step *step, const
     neap_json_print(&text, result, NEAP_JSON_COMPACT);
     free(a->result);
     a->result = text.data;
+    a->yields = true;
     a->due_ms = now_ms + neap_backoff(++a->attempts, FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
     return a->attempts;
 }

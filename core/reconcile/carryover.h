@@ -16,6 +16,7 @@ typedef struct neap_carryover {
     uint64_t last_error;         /* a digest of the one last reported */
     uint64_t logged;             /* a digest of the steps that a dry run last logged */
     int64_t wrote_ms;            /* when a child was last written */
+    int64_t acting_ms;           /* since when actions have run with no status in between, or 0 */
     int64_t stalled_ms;          /* since when every job has had a transient failure, or 0 */
     uint8_t failures, conflicts; /* jobs in a row that ended so */
     bool refused;                /* the server refused a step of the last job */

@@ -10,7 +10,8 @@ enum {
     MAX_PARENT_WRITES = 6, /* in case admission keeps changing what was written */
     /* Children often become ready just after they are written: then one status write will do. */
     SETTLE_MS = 500,
-    PATIENCE = 3, /* jobs with a transient failure before the status shows it */
+    MAX_ACTING_MS = 10 * 1000, /* then the status is written although an action has just run */
+    PATIENCE = 3,              /* jobs with a transient failure before the status shows it */
 };
 
 static void parent_refused(neap_work *w, const neap_reply *reply, const neap_error *err)
@@ -106,6 +107,16 @@ neap_stage neap_stage_record(neap_work *w)
     return NEAP_STAGE_RECORD;
 }
 
+static bool has_acted_for_long(neap_work *w)
+{
+    neap_carryover *carryover = w->of.carryover;
+    if (w->age != NEAP_PLAN_ACTED)
+        return false;
+    if (!carryover->acting_ms)
+        carryover->acting_ms = neap_work_now(w);
+    return neap_work_now(w) - carryover->acting_ms >= MAX_ACTING_MS;
+}
+
 neap_stage neap_stage_conclude(neap_work *w)
 {
     const neap_plan *plan = w->plan;
@@ -113,7 +124,7 @@ neap_stage neap_stage_conclude(neap_work *w)
     int64_t settling = carryover->wrote_ms + SETTLE_MS - neap_work_now(w);
     bool early = carryover->wrote_ms && settling > 0 && !plan->ready && !plan->degraded && !plan->deleting;
     bool due = w->failure.message ? !w->transient || carryover->failures >= PATIENCE
-                                  : w->age == NEAP_PLAN_CURRENT && !early;
+                                  : (w->age == NEAP_PLAN_CURRENT && !early) || has_acted_for_long(w);
     if (due && w->age != NEAP_PLAN_CONFLICT)
         return NEAP_STAGE_STATUS;
     if (early)
@@ -124,6 +135,7 @@ neap_stage neap_stage_conclude(neap_work *w)
 static void assess(neap_work *w)
 {
     const neap_plan *plan = w->plan;
+    w->of.carryover->acting_ms = 0;
     w->result.assessed = true;
     w->result.ready = plan->ready && !w->failure.message;
     w->result.degraded_reason = w->failure.message ? w->failure.reason

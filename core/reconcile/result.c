@@ -69,6 +69,7 @@ void neap_result_complete(neap_work *w)
     bool failed = w->failure.message || (plan && plan->failure != NEAP_OK);
     report(w);
     back_off(w, failed);
+    neap_actions_end_job(&w->of.carryover->actions, w->age == NEAP_PLAN_ACTED, result->assessed);
     result->unsettled = result->retry_ms >= 0;
     if (plan && plan->code == NEAP_OK && plan->effects.requeue_ms >= 0)
         neap_work_retry_in(w, plan->effects.requeue_ms);
