@@ -110,7 +110,9 @@ neap_stage neap_stage_verify(neap_work *w)
     neap_fence *fence = &w->of.carryover->fence;
     if (w->parent_refused) {
         disarm(w);
-        return NEAP_STAGE_DONE;
+        if (!neap_parent_write_less(w))
+            return NEAP_STAGE_DONE;
+        return w->scope == NEAP_WRITE_STATUS ? NEAP_STAGE_FENCE : NEAP_STAGE_CONCLUDE;
     }
     fence->finished_step = fence->counter; /* nothing is on its way yet, unless an earlier attempt is */
     neap_verify(w, disarm);

@@ -1,6 +1,7 @@
 #include "record.h"
 
 #include "kube/api/refusal.h"
+#include "plan/reduced.h"
 
 #include <neap/text.h>
 
@@ -64,6 +65,19 @@ void neap_parent_send(neap_work *w, const neap_parent_write *write)
     neap_buf_free(&path);
 }
 
+bool neap_parent_write_less(neap_work *w)
+{
+    if (neap_work_is_stopped(w) || w->scope == NEAP_WRITE_CONDITIONS)
+        return false;
+    w->scope++;
+    w->plan = w->scope == NEAP_WRITE_STATUS ? neap_plan_keeping_record(w->plan, &w->plan_arena)
+                                            : neap_plan_conditions_only(w->plan, &w->plan_arena);
+    w->parent_refused = false;
+    w->parent_writes = 0;
+    w->repair_only = true;
+    return true;
+}
+
 static void anchor_written(neap_work *w, const neap_reply *reply, const void *about)
 {
     (void)about;
@@ -96,14 +110,15 @@ neap_stage neap_stage_record(neap_work *w)
 {
     neap_parent_write write;
     if (w->parent_refused)
-        return NEAP_STAGE_DONE;
+        return neap_parent_write_less(w) ? NEAP_STAGE_APPLY : NEAP_STAGE_DONE;
     if (!neap_write_before(&write, w->plan, w->parent, &w->plan_arena))
         return NEAP_STAGE_APPLY;
     if (w->parent_writes >= MAX_PARENT_WRITES) {
         neap_work_fail(w, "WriteFailed", "the parent does not keep neap's record or finalizer");
-        return NEAP_STAGE_DONE;
+        w->parent_refused = true;
+    } else {
+        neap_parent_send(w, &write);
     }
-    neap_parent_send(w, &write);
     return NEAP_STAGE_RECORD;
 }
 
@@ -146,7 +161,7 @@ static void assess(neap_work *w)
 neap_stage neap_stage_status(neap_work *w)
 {
     neap_parent_write write;
-    if (w->parent_refused)
+    if (w->parent_refused && !neap_parent_write_less(w))
         return NEAP_STAGE_DONE;
     if (w->parent_writes < MAX_PARENT_WRITES && neap_executor_may_write(w->of.executor) &&
         neap_write_after(&write, w->plan, w->parent, w->failure.message ? &w->failure : NULL,
@@ -155,7 +170,7 @@ neap_stage neap_stage_status(neap_work *w)
         return NEAP_STAGE_STATUS;
     }
     assess(w);
-    if (w->plan->code == NEAP_OK) /* the record knows them now */
+    if (w->plan->code == NEAP_OK && w->scope == NEAP_WRITE_ALL) /* the record knows them now */
         neap_carryover_clear_taken(w->of.carryover);
     return NEAP_STAGE_DONE;
 }

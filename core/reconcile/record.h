@@ -6,6 +6,9 @@
 
 /** The reply updates `w->parent`, or else sets `w->parent_refused`. */
 void neap_parent_send(neap_work *w, const neap_parent_write *write);
+/** After a refused write of the parent: goes on with only repairs, and a smaller scope. False if it cannot.
+ */
+bool neap_parent_write_less(neap_work *w);
 
 neap_stage neap_stage_anchor(neap_work *w);
 neap_stage neap_stage_record(neap_work *w);

@@ -16,6 +16,13 @@ typedef enum {
     NEAP_PLAN_CONFLICT, /* it was out of date from the start */
 } neap_plan_age;
 
+/** How much of what the plan has for its parent is written. It shrinks with each lasting refusal. */
+typedef enum {
+    NEAP_WRITE_ALL,
+    NEAP_WRITE_STATUS, /* the record stays as it is */
+    NEAP_WRITE_CONDITIONS,
+} neap_write_scope;
+
 struct neap_work {
     neap_job_options of;
     neap_calls calls;
@@ -26,6 +33,7 @@ struct neap_work {
     neap_shapes *shapes;
     const neap_plan *plan;
     const cJSON *parent; /* after our latest write to it */
+    neap_write_scope scope;
     unsigned parent_writes;
     bool parent_refused; /* the latest of them has failed */
 
