@@ -1,5 +1,6 @@
 #include "dry_run.h"
 
+#include "kube/api/quota.h"
 #include "kube/api/refusal.h"
 
 #include <neap/format.h>
@@ -26,7 +27,7 @@ static bool is_verdict(const trial *t, const neap_reply *reply)
 {
     neap_refusal refusal = neap_refusal_of(reply);
     if (refusal == NEAP_REFUSAL_QUOTA)
-        return !has_successor(t->step); /* the old object still counts */
+        return !has_successor(t->step) || !neap_quota_fits_in_place_of(reply, t->step->live);
     if (refusal == NEAP_REFUSAL_DENIED)
         return !(t->follows_others && neap_reply_misses_object(reply));
     return refusal == NEAP_REFUSAL_INVALID;

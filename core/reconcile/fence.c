@@ -1,5 +1,6 @@
 #include "fence.h"
 
+#include "kube/api/quota.h"
 #include "kube/api/refusal.h"
 #include "record.h"
 #include "request.h"
@@ -59,7 +60,8 @@ static void successor_checked(neap_work *w, const neap_reply *reply, const void 
     neap_error err = NEAP_ERROR_INIT;
     neap_refusal refusal = neap_refusal_of(reply);
     /* The name is still taken, and a quota still counts the object that has it. */
-    if (refusal == NEAP_REFUSAL_CONFLICT || refusal == NEAP_REFUSAL_QUOTA ||
+    if (refusal == NEAP_REFUSAL_CONFLICT ||
+        (refusal == NEAP_REFUSAL_QUOTA && neap_quota_fits_in_place_of(reply, step->live)) ||
         neap_step_check(step, reply, &err) == NEAP_OK)
         return;
     neap_wrap(&err, "what would replace it is refused");
