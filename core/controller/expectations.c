@@ -20,6 +20,8 @@ typedef struct expectation {
 
 static bool is_met(const expectation *e)
 {
+    if (e->informer->withheld)
+        return true; /* it never will be, and the view no longer shows that store */
     const neap_object *object = neap_store_get(neap_feed_store(e->informer->feed), e->ns, e->name);
     if (e->change)
         return !object || !neap_same(neap_object_version(object), e->version);

@@ -7,6 +7,10 @@
 
 #include <stdlib.h>
 
+enum {
+    GRACE_MS = 5000 /* an API server that is starting refuses for a moment what it will allow */
+};
+
 static neap_loop *loop_of(const neap_informer *informer)
 {
     return informer->options->transport->loop;
@@ -68,10 +72,36 @@ static void log_feed_error(neap_informer *informer)
                  NULL);
 }
 
+static bool is_refusal(const neap_error *err)
+{
+    return err && (err->code == NEAP_ENOTFOUND || err->code == NEAP_EFORBIDDEN);
+}
+
+static void end_grace(void *arg)
+{
+    neap_informer *informer = arg;
+    informer->refused = true;
+    informer->handler->state(informer);
+}
+
+static void note_feed_error(neap_informer *informer)
+{
+    const neap_error *err = neap_feed_error(informer->feed);
+    log_feed_error(informer);
+    if (!is_refusal(err) || !neap_feed_cannot_list(informer->feed)) {
+        neap_timer_stop(loop_of(informer), &informer->grace);
+        informer->refused &= neap_feed_cannot_list(informer->feed); /* until a list has succeeded */
+    } else if (!neap_feed_synced(informer->feed)) {
+        informer->refused = true;
+    } else if (!informer->refused && !neap_timer_running(&informer->grace)) {
+        neap_timer_start(loop_of(informer), &informer->grace, GRACE_MS, end_grace, informer);
+    }
+}
+
 static void feed_state(void *arg)
 {
     neap_informer *informer = arg;
-    log_feed_error(informer);
+    note_feed_error(informer);
     informer->handler->state(informer);
 }
 
@@ -85,14 +115,15 @@ void neap_informer_open(neap_informer *informer, const neap_kind *kind, const ch
 {
     neap_feed_handler handler = {feed_changed, feed_state, informer};
     informer->kind = kind;
-    informer->feed = neap_feed_open(informer->cache, kind, ns, selector, &handler);
-    log_feed_error(informer);
+    informer->feed = neap_feed_open_trimmed(informer->cache, kind, ns, selector, informer->trim, &handler);
+    note_feed_error(informer);
 }
 
 void neap_informer_stop(neap_informer *informer)
 {
     neap_discovery_cancel(informer->discovery);
     neap_timer_stop(loop_of(informer), &informer->retry);
+    neap_timer_stop(loop_of(informer), &informer->grace);
     neap_feed_close(informer->feed);
     informer->discovery = NULL;
     informer->feed = NULL;
@@ -107,6 +138,24 @@ bool neap_informer_synced(const neap_informer *informer)
 const neap_error *neap_informer_error(const neap_informer *informer)
 {
     return informer->feed ? neap_feed_error(informer->feed) : informer->undiscovered;
+}
+
+const neap_error *neap_informer_refusal(const neap_informer *informer)
+{
+    const neap_error *err = neap_informer_error(informer);
+    return (informer->feed ? informer->refused : is_refusal(err)) ? err : NULL;
+}
+
+void neap_informer_retry(neap_informer *informer)
+{
+    const neap_error *err = neap_informer_error(informer);
+    if (!err || err->code != NEAP_ENOTFOUND || informer->discovery)
+        return;
+    informer->failures = 0;
+    if (informer->feed)
+        neap_feed_refresh(informer->feed);
+    else
+        neap_informer_start(informer);
 }
 
 void neap_informer_refresh(neap_informer *informer, int64_t quiet_ms)

@@ -3,8 +3,8 @@
 #define NEAP_CONTROLLER_INFORMER_H
 
 #include "interests.h"
+#include "kube/cache/feed.h"
 
-#include <neap/cache.h>
 #include <neap/client.h>
 #include <neap/controller.h>
 
@@ -27,10 +27,12 @@ struct neap_informer {
     const neap_informer_handler *handler;
     void *owner;
 
+    neap_trim_fn *trim;    /* the owner may set it before it opens the feed */
     const neap_kind *kind; /* NULL until it is discovered */
     neap_feed *feed;       /* NULL until it is opened */
     neap_interests interests;
-    size_t users; /* expectations */
+    bool withheld; /* the owner has taken its store out of the view */
+    size_t users;  /* expectations */
 
     neap_discovery *discovery;
     neap_error *undiscovered; /* why, or NULL */
@@ -38,6 +40,8 @@ struct neap_informer {
     neap_timer retry;
     neap_code logged; /* of the feed's last error */
     int64_t refreshed_ms;
+    neap_timer grace; /* runs while a feed that had synced is newly refused */
+    bool refused;
 };
 
 /** Discovers the kind, from the loop. */
@@ -49,6 +53,13 @@ void neap_informer_stop(neap_informer *informer);
 bool neap_informer_synced(const neap_informer *informer);
 /** Why it is not following the cluster now, or NULL. */
 const neap_error *neap_informer_error(const neap_informer *informer);
+/**
+ * Why the cluster will not list the kind, or NULL: there is no such kind (NEAP_ENOTFOUND), or neap lacks the
+ * right. An outage is neither.
+ */
+const neap_error *neap_informer_refusal(const neap_informer *informer);
+/** If the kind is missing, looks for it again now and not after the backoff. */
+void neap_informer_retry(neap_informer *informer);
 /** For a feed that seems stuck: lists again, unless it did within `quiet_ms`. */
 void neap_informer_refresh(neap_informer *informer, int64_t quiet_ms);
 

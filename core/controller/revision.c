@@ -1,5 +1,6 @@
 #include "revision.h"
 
+#include "kube/cache/node.h"
 #include "plan/declare.h"
 
 #include <neap/log.h>
@@ -18,6 +19,7 @@ typedef struct watched_kind {
     neap_informer informer;     /* first, so that an informer is its kind */
     neap_source *source;        /* in the view; for a former kind, NULL until it is listed */
     const neap_read_rule *rule; /* if it is from `reads` */
+    neap_error lack;            /* why the source is withheld; its code is NEAP_OK if it is not */
 
     /* Of a former kind, which some parent's record names and the policy no longer owns. */
     const char *former_ns; /* of the parent that first named it */
@@ -43,29 +45,51 @@ static bool is_listed(const watched_kind *k)
     return neap_informer_synced(&k->informer) || (k->informer.kind && k->rule && !k->rule->watch);
 }
 
-static bool is_waived(const watched_kind *k)
+static bool is_optional(const watched_kind *k)
 {
-    return k->rule && k->rule->optional && neap_informer_error(&k->informer);
+    return k->rule && k->rule->optional;
+}
+
+/* Why the view must do without the kind, or NULL. An optional one is not waited for. */
+static const neap_error *lack_of(const watched_kind *k)
+{
+    return is_optional(k) && !is_listed(k) ? neap_informer_error(&k->informer)
+                                           : neap_informer_refusal(&k->informer);
 }
 
 static void check_ready(neap_bound_revision *r)
 {
-    if (r->ready || r->error)
+    bool complete = true, excused = true;
+    if (r->error)
         return;
-    for (const watched_kind *k = r->kinds; k; k = k->next)
-        if (!k->informer.kind || (!is_listed(k) && !is_waived(k)))
+    for (const watched_kind *k = r->kinds; k && !k->former_ns; k = k->next) {
+        if (!is_listed(k) && !k->lack.code)
             return;
-    r->ready = true;
-    neap_log(NEAP_LOG_INFO, "serving", "policy", r->policy->name, "revision", r->id, NULL);
+        bool lacking = !is_listed(k) && !is_optional(k);
+        complete &= !lacking;
+        excused &= !lacking || (k->lack.code == NEAP_ENOTFOUND && neap_policy_makes_kinds(r->policy));
+    }
+    neap_revision_level level = complete  ? NEAP_REVISION_COMPLETE
+                                : excused ? NEAP_REVISION_FIT
+                                          : NEAP_REVISION_PARTIAL;
+    if (level <= r->level)
+        return;
+    if (r->level == NEAP_REVISION_LISTING)
+        neap_log(NEAP_LOG_INFO, "serving", "policy", r->policy->name, "revision", r->id, NULL);
+    r->level = level;
     r->host->ready(r->host->arg, r);
 }
 
 static void object_changed(neap_informer *informer, const neap_object *before, const neap_object *after)
 {
-    const neap_revision_host *host = ((neap_bound_revision *)informer->owner)->host;
+    neap_bound_revision *r = informer->owner;
     const neap_source *source = ((watched_kind *)informer)->source;
-    if (source)
-        host->changed(host->arg, source, &informer->interests, before, after);
+    if (!source || (neap_kind_is(informer->kind, "", "Node") && neap_node_only_beat(before, after)))
+        return;
+    if (neap_same(informer->kind->id, NEAP_CRD_KIND))
+        for (watched_kind *k = r->kinds; k; k = k->next)
+            neap_informer_retry(&k->informer);
+    r->host->changed(r->host->arg, source, &informer->interests, before, after);
 }
 
 static void open_source(neap_informer *informer, neap_source *source)
@@ -86,13 +110,41 @@ static void declared_discovered(neap_informer *informer, const neap_kind *kind)
         r->error = neap_arena_strdup(&r->arena, err.message);
         neap_log(NEAP_LOG_ERROR, "cannot serve", "policy", r->policy->name, "error", err.message, NULL);
     } else if (!k->rule || k->rule->watch) {
+        if (is_optional(k) && neap_kind_is(kind, "", "Node"))
+            informer->trim = neap_node_trim;
         open_source(informer, k->source);
     }
 }
 
+/* Brings the source in line with its informer. True if a pass would now see it otherwise. */
+static bool update_source(neap_bound_revision *r, watched_kind *k)
+{
+    const neap_error *lack = lack_of(k);
+    if (!lack && (!k->lack.code || is_listed(k))) {
+        bool returned = k->lack.code != NEAP_OK;
+        k->lack.code = NEAP_OK;
+        k->informer.withheld = false;
+        k->source->error = NULL;
+        k->source->store = k->informer.feed ? neap_feed_store(k->informer.feed) : NULL;
+        return returned;
+    }
+    bool news = lack && lack->code != k->lack.code;
+    if (lack)
+        k->lack = *lack;
+    k->informer.withheld = true;
+    if (k->source->kind)
+        neap_source_withhold(k->source, k->rule, &k->lack);
+    else
+        *k->source = neap_source_unknown(k->informer.id, k->rule, &k->lack, &r->arena);
+    return news;
+}
+
 static void declared_state(neap_informer *informer)
 {
-    check_ready(informer->owner);
+    neap_bound_revision *r = informer->owner;
+    if (update_source(r, (watched_kind *)informer) && r->level != NEAP_REVISION_LISTING)
+        r->host->view_changed(r->host->arg);
+    check_ready(r);
 }
 
 static watched_kind *add_kind(neap_bound_revision *r, const char *id, const neap_informer_handler *handler)
@@ -158,7 +210,7 @@ const char *neap_revision_error(const neap_bound_revision *r)
 {
     for (const watched_kind *k = r->kinds; k && !k->former_ns; k = k->next) {
         const neap_error *err = neap_informer_error(&k->informer);
-        if (err && !(k->informer.kind && is_waived(k)))
+        if (err && !is_optional(k))
             return err->message;
     }
     return r->error;
@@ -174,8 +226,11 @@ static void former_state(neap_informer *informer)
 {
     neap_bound_revision *r = informer->owner;
     watched_kind *k = (watched_kind *)informer;
-    if (k->source)
+    if (k->source) {
+        if (update_source(r, k))
+            r->host->view_changed(r->host->arg);
         return;
+    }
     if (neap_informer_synced(informer)) {
         k->source = &r->view.sources[r->view.count++];
         *k->source = neap_source_of_children(informer->kind, NEAP_SOURCE_FORMER);

@@ -8,6 +8,14 @@
 
 typedef struct neap_bound_revision neap_bound_revision;
 
+/** How much of what a revision declares has been listed. It only rises. */
+typedef enum {
+    NEAP_REVISION_LISTING, /* it cannot serve yet */
+    NEAP_REVISION_PARTIAL, /* some kind is missing or forbidden: it serves only where no other can */
+    NEAP_REVISION_FIT,     /* the kinds that it lacks may be those that it defines itself */
+    NEAP_REVISION_COMPLETE,
+} neap_revision_level;
+
 /** Borrowed for the life of the revision. */
 typedef struct neap_revision_host {
     const neap_controller_options *options;
@@ -15,7 +23,7 @@ typedef struct neap_revision_host {
     /** An object of `source` has changed. `interests` are its readers'. */
     void (*changed)(void *arg, const neap_source *source, const neap_interests *interests,
                     const neap_object *before, const neap_object *after);
-    /** The revision has become ready. */
+    /** The revision has risen a level. */
     void (*ready)(void *arg, const neap_bound_revision *r);
     /** What its view can see has changed, which may concern any parent. */
     void (*view_changed)(void *arg);
@@ -33,7 +41,7 @@ struct neap_bound_revision {
     struct watched_kind *kinds; /* those that it declares, in the view's order, and then former ones */
     const char *error;          /* a fault in what it declares */
     neap_timer start;           /* for a policy that declares no kind */
-    bool ready;
+    neap_revision_level level;
 
     neap_shapes shapes;
     unsigned runaways; /* in a row */

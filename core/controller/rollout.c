@@ -47,10 +47,14 @@ bool neap_revisions_set(neap_revisions *all, const neap_rollout *rollout, bool s
 
 neap_bound_revision *neap_revisions_current(const neap_revisions *all)
 {
-    neap_bound_revision *r = all->newest;
-    while (r && !r->ready)
-        r = r->next;
-    return r;
+    neap_bound_revision *partial = NULL;
+    for (neap_bound_revision *r = all->newest; r; r = r->next) {
+        if (r->level >= NEAP_REVISION_FIT)
+            return r;
+        if (r->level == NEAP_REVISION_PARTIAL && !partial)
+            partial = r;
+    }
+    return partial;
 }
 
 void neap_revisions_reap(neap_revisions *all)
@@ -180,7 +184,9 @@ static neap_bound_revision *choose_staged(neap_bound_revision **trial_home, neap
     neap_bound_revision *newest = all->newest, *home = neap_rollout_home(all, p);
     if (p->placement.ran_away && home != newest)
         return home;
-    bool may_move = home != newest && newest->ready && is_canary(all, object, arena);
+    bool no_worse = newest->level >= NEAP_REVISION_FIT ||
+                    (newest->level == NEAP_REVISION_PARTIAL && home->level == NEAP_REVISION_PARTIAL);
+    bool may_move = home != newest && no_worse && is_canary(all, object, arena);
     if (may_move && !has_nothing_to_lose(newest->policy, p, record)) {
         *trial_home = home;
         return newest;
@@ -201,7 +207,7 @@ neap_bound_revision *neap_rollout_choose(neap_bound_revision **home, neap_revisi
     neap_arena arena = NEAP_ARENA_INIT;
     neap_bound_revision *chosen = choose_staged(home, all, p, &arena);
     neap_arena_release(&arena);
-    return chosen->ready ? chosen : NULL;
+    return chosen->level != NEAP_REVISION_LISTING ? chosen : NULL;
 }
 
 static bool changes_something(const neap_plan *plan)

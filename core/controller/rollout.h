@@ -25,7 +25,7 @@ bool neap_revisions_set(neap_revisions *all, const neap_rollout *rollout, bool s
 /** Frees those that are no longer needed. Not from a feed's callback. */
 void neap_revisions_reap(neap_revisions *all);
 void neap_revisions_release(neap_revisions *all);
-/** The newest that is ready, or NULL. */
+/** The newest that is fit, or else the newest that can serve at all, or NULL. */
 neap_bound_revision *neap_revisions_current(const neap_revisions *all);
 
 /** Reads from the parents' records which revision each is on, and which are moving. */

@@ -64,7 +64,8 @@ static bool prepare(void *arg, neap_pass *pass, neap_arena *arena)
     const neap_worker *worker = arg;
     const neap_bound_revision *r = worker->revision;
     const neap_object *object = neap_parent_object(worker->parent);
-    if (!object || neap_mix(0, neap_object_uid(object)) != worker->parent->carryover.uid || !r->ready)
+    if (!object || neap_mix(0, neap_object_uid(object)) != worker->parent->carryover.uid ||
+        r->level == NEAP_REVISION_LISTING)
         return false;
     pass->parent = neap_object_parse(object, arena);
     pass->policy = r->policy;
@@ -130,7 +131,7 @@ static neap_shapes *accept_plan(void *arg, const neap_plan *plan, const neap_dri
 static bool follows(void *arg, const neap_source *source)
 {
     const neap_informer *informer = neap_revision_informer(((neap_worker *)arg)->revision, source);
-    return informer && neap_informer_synced(informer);
+    return informer && neap_informer_synced(informer) && !informer->withheld;
 }
 
 static void expect(void *arg, const neap_expectation *expected)

@@ -50,7 +50,7 @@ static void ask(neap_driver *driver, const neap_view *view, const cJSON *questio
                             kind->namespaced ? neap_json_str(target, "/namespace") : NULL,
                             neap_json_str(target, "/name"));
     else
-        neap_driver_fetched(driver, key, NULL, "the kind is not known");
+        neap_driver_fetched(driver, key, NULL, NULL); /* the cluster has no such kind */
 }
 
 static neap_round add_kinds(neap_driver *driver, const cJSON *ids)

@@ -142,7 +142,8 @@ static void record_kinds(planner *p)
     const neap_view *view = p->pass->view;
     cJSON *kinds = neap_json_array(p->arena);
     for (size_t i = 0; i < view->count; i++)
-        if (view->sources[i].role != NEAP_SOURCE_READ && has_prunable(p, view->sources[i].kind))
+        if (view->sources[i].role != NEAP_SOURCE_READ &&
+            (has_prunable(p, view->sources[i].kind) || neap_access_hides_children(p, &view->sources[i])))
             neap_json_push(kinds, neap_json_string(p->arena, view->sources[i].kind->id));
 
     NEAP_JSON_EACH (id, neap_json_get(p->plan->record->stored, "kinds")) {

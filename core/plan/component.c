@@ -140,6 +140,8 @@ static const cJSON *stored_component(const planner *p, size_t index)
 
 static int plan_objects(planner *p, size_t index, cJSON *objects, neap_error *err)
 {
+    if (neap_access_sift(p, index, objects, err) < 0)
+        return err->code;
     size_t count = neap_json_count(objects);
     slot **slots = NEAP_NEW(p->arena, slot *, count);
     for (size_t i = 0; i < count; i++)

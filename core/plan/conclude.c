@@ -76,6 +76,8 @@ static void report_failure(planner *p, const neap_error *err)
     plan->degraded_reason = err->code == NEAP_EREFUSED   ? "InvalidSpec"
                             : err->code == NEAP_EINVALID ? "InvalidObject"
                                                          : "PolicyError";
+    if (neap_access_reason(p, err))
+        plan->degraded_reason = neap_access_reason(p, err);
 }
 
 void neap_plan_conclude(planner *p)

@@ -162,6 +162,7 @@ static int decide(planner *p, neap_error *err)
         return err->code;
     neap_plan_guard(p);
     neap_plan_guard_claims(p);
+    neap_plan_access(p);
     neap_plan_settle(p);
     neap_plan_misspelt(p);
     return NEAP_OK;

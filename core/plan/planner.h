@@ -50,11 +50,12 @@ typedef struct slot {
 
 /** What the pass has learnt about one component, beyond its neap_component_state. */
 typedef struct progress {
-    const char *held;    /* why, or NULL */
-    const char *blocked; /* why one of its objects cannot be as it should, or NULL */
-    bool unchanged;      /* its desired state is the one last applied */
-    bool pending;        /* it has objects to write */
-    bool waits;          /* it called ctx:wait, or an action of its own is open */
+    const char *held;         /* why, or NULL */
+    const char *blocked;      /* why one of its objects cannot be as it should, or NULL */
+    const neap_source *lacks; /* of a kind that it needs and the cluster does not have, or NULL */
+    bool unchanged;           /* its desired state is the one last applied */
+    bool pending;             /* it has objects to write */
+    bool waits;               /* it called ctx:wait, or an action of its own is open */
 } progress;
 
 /** The part of a plan from which the parent's writes are made. */
@@ -253,6 +254,19 @@ bool neap_fallback_retreat(fallback *f, const planner *p, const neap_error *err)
 const char *neap_fallback_hold(const fallback *f);
 /** Adds the accepted spec to the next record, and in a fallback what the pass could not learn anew. */
 void neap_fallback_record(planner *p);
+
+/* access.c */
+
+/** Takes the objects of kinds that the cluster lacks out of `objects`. Fails for a kind that is forbidden. */
+int neap_access_sift(planner *p, size_t component, cJSON *objects, neap_error *err);
+/** Whether the parent has children in a source that neap may not list. */
+bool neap_access_hides_children(const planner *p, const neap_source *source);
+/** Fails if it has. */
+int neap_access_check_teardown(const planner *p, neap_error *err);
+/** The condition's reason if the pass failed over a kind that cannot be listed, or NULL. */
+const char *neap_access_reason(const planner *p, const neap_error *err);
+/** Names what is lacking, and holds what a forbidden probe makes unsafe. Call it when all steps are known. */
+void neap_plan_access(planner *p);
 
 /* misspelt.c */
 

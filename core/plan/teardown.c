@@ -169,6 +169,8 @@ int neap_plan_teardown(planner *p, neap_error *err)
         return NEAP_OK;
 
     bool skip = neap_asked(plan->parent, NEAP_ANNOTATION_SKIP_FINALIZE);
+    if (!skip && neap_access_check_teardown(p, err) < 0)
+        return err->code;
     const char *paused = plan->paused && !skip ? "the parent is paused" : NULL;
     plan->waiting = delete_children(p, plan->component_count, paused);
     bool done = !plan->waiting;

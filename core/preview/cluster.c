@@ -93,6 +93,8 @@ static int list_pages(preview_inputs *inputs, const preview_cluster *cluster, co
 int preview_cluster_list(preview_inputs *inputs, const preview_cluster *cluster, const neap_kind *kind,
                          const char *ns, const char *selector, neap_arena *arena, neap_error *err)
 {
+    if (!kind)
+        return NEAP_OK;
     int rc = list_pages(inputs, cluster, kind, ns, selector, arena, err);
     if (rc != NEAP_EFORBIDDEN || ns || !kind->namespaced || !cluster->narrow)
         return rc;

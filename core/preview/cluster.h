@@ -20,7 +20,7 @@ void preview_cluster_close(preview_cluster *cluster);
 /** Has the workspace ask the cluster about kinds that it does not know, for as long as that is open. */
 void preview_cluster_attach(preview_cluster *cluster, preview_workspace *workspace);
 
-/** Adds the objects of a collection that `inputs` lacks. `ns` and `selector` may be NULL. */
+/** Adds the objects of a collection that `inputs` lacks. `kind`, `ns` and `selector` may be NULL. */
 int preview_cluster_list(preview_inputs *inputs, const preview_cluster *cluster, const neap_kind *kind,
                          const char *ns, const char *selector, neap_arena *arena, neap_error *err);
 

@@ -4,6 +4,7 @@
  */
 #include "preview.h"
 
+#include "plan/declare.h"
 #include "questions.h"
 
 #include <neap/format.h>
@@ -109,14 +110,14 @@ static void fail_job(const neap_preview *preview, preview_job *job, const char *
 static int make_view(neap_view *view, neap_preview *preview, preview_job *job, neap_error *err)
 {
     *view = (neap_view){.kinds = preview->workspace->kinds, .offline = preview->offline};
-    if (neap_view_declare(view, job->policy, neap_json_count(job->former_kinds), &job->arena, err) < 0)
+    if (neap_view_declare_known(view, job->policy, neap_json_count(job->former_kinds), &job->arena, err) < 0)
         return err->code;
     NEAP_JSON_EACH (id, job->former_kinds)
         view->sources[view->count++] =
             neap_source_of_children(neap_kinds_find(view->kinds, id->valuestring), NEAP_SOURCE_FORMER);
     const neap_read_rule *rule = job->policy->reads;
     for (neap_source *source = view->sources; source < view->sources + view->count; source++)
-        if (source->role != NEAP_SOURCE_READ || rule++->watch)
+        if ((source->role != NEAP_SOURCE_READ || rule++->watch) && !source->store)
             source->store = store_of(preview, source->kind);
     return NEAP_OK;
 }
@@ -174,6 +175,27 @@ static bool check_creates(neap_preview *preview, preview_job *job)
     return again;
 }
 
+static size_t count_known(const neap_kinds *kinds, const neap_policy *policy)
+{
+    size_t known = 0;
+    for (size_t i = 0; i < policy->owns_count; i++)
+        known += neap_kinds_find(kinds, policy->owns[i]) != NULL;
+    return known;
+}
+
+/* So that a plan shows the objects of the kinds that it defines. True if there are more of them now. */
+static bool learn_kinds(neap_kinds *kinds, const preview_job *job)
+{
+    size_t before = count_known(kinds, job->policy);
+    if (before == job->policy->owns_count)
+        return false;
+    neap_error ignored = NEAP_ERROR_INIT;
+    NEAP_JSON_EACH (object, job->plan->desired)
+        if (neap_json_is(object, "/kind", "CustomResourceDefinition"))
+            neap_kinds_add_crd(kinds, object, &ignored);
+    return count_known(kinds, job->policy) > before;
+}
+
 static int advance(neap_preview *preview, preview_job *job, neap_error *err)
 {
     if (build_plan(preview, job, err) < 0)
@@ -184,7 +206,7 @@ static int advance(neap_preview *preview, preview_job *job, neap_error *err)
     if (plan->code != NEAP_OK)
         return neap_fail(err, plan->code, "%s", plan->error);
     job->error = plan->error;
-    job->settled = !check_creates(preview, job);
+    job->settled = !learn_kinds(preview->workspace->kinds, job) && !check_creates(preview, job);
     return NEAP_OK;
 }
 

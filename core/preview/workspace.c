@@ -1,5 +1,7 @@
 #include "workspace.h"
 
+#include "plan/declare.h"
+
 #include <neap/selector.h>
 #include <neap/text.h>
 
@@ -31,14 +33,24 @@ int preview_workspace_kind(const neap_kind **out, preview_workspace *workspace, 
                                          : "if a CustomResourceDefinition defines it, give that with -f");
 }
 
+/* A cluster may lack any of them, as the controller allows. In files it is more likely a slip. */
+static int require_kind(preview_workspace *workspace, const char *id, bool may_lack, neap_error *err)
+{
+    const neap_kind *kind = NULL;
+    int rc = preview_workspace_kind(&kind, workspace, id, err);
+    if (rc == NEAP_ENOTFOUND && workspace->discover && !may_lack)
+        workspace->warn("%s", err->message);
+    return rc == NEAP_ENOTFOUND && (workspace->discover || may_lack) ? NEAP_OK : rc;
+}
+
 static int require_kinds_of(preview_workspace *workspace, const neap_policy *policy, neap_error *err)
 {
     const neap_kind *kind = NULL;
     int rc = preview_workspace_kind(&kind, workspace, policy->parent_kind, err);
     for (size_t i = 0; rc == NEAP_OK && i < policy->owns_count; i++)
-        rc = preview_workspace_kind(&kind, workspace, policy->owns[i], err);
+        rc = require_kind(workspace, policy->owns[i], neap_policy_makes_kinds(policy), err);
     for (size_t i = 0; rc == NEAP_OK && i < policy->reads_count; i++)
-        rc = preview_workspace_kind(&kind, workspace, policy->reads[i].kind, err);
+        rc = require_kind(workspace, policy->reads[i].kind, policy->reads[i].optional, err);
     return rc;
 }
 

@@ -2,6 +2,7 @@
 
 #include "evict.h"
 #include "kube/api/refusal.h"
+#include "kube/probe/failure.h"
 #include "request.h"
 #include "verify.h"
 
@@ -69,7 +70,7 @@ static void probe_answered(neap_work *w, const cJSON *answer, const void *about)
         neap_fail(&err, NEAP_ERROR, "it answered with status %lld", status);
     else if (code != 0)
         neap_fail(&err, NEAP_ERROR, "it exited with code %lld", code);
-    if (!error)
+    if (!error || neap_json_is(answer, "/kind", NEAP_PROBE_FORBIDDEN))
         neap_fence_settle(&w->of.carryover->fence, w->plan, step, !err.code);
     end_action(w, step, neap_json_copy(&w->plan_arena, answer), err.code ? &err : NULL);
 }
@@ -119,6 +120,8 @@ static void refused(neap_work *w, const neap_step *step, const neap_reply *reply
     if (step->key && !stale) {
         cJSON *result = neap_json_object(&w->plan_arena);
         neap_json_set_str(&w->plan_arena, result, "error", err->message);
+        neap_json_set_str(&w->plan_arena, result, "kind",
+                          refusal == NEAP_REFUSAL_RIGHTS ? NEAP_PROBE_FORBIDDEN : NULL);
         end_action(w, step, result, err);
         return;
     }

@@ -46,7 +46,7 @@ typedef struct neap_request {
  *   {"http": {namespace, pod, ip?, port, scheme?, method?, path?, headers?, body?, timeout?,
  *             tls?: {ca?, cert?, key?, serverName?, insecure?}}}
  *   {"exec": {namespace, pod, container?, command, stdin?, timeout?}}
- * with `timeout` in seconds. Its answer is {status, body}, {code, stdout, stderr} or {error}, and is
+ * with `timeout` in seconds. Its answer is {status, body}, {code, stdout, stderr} or {error, kind?}, and is
  * borrowed for the length of the callback.
  */
 typedef void neap_answer_fn(void *arg, const cJSON *answer);

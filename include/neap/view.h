@@ -17,6 +17,9 @@ typedef struct neap_source {
     const char *ns;                /* or NULL */
     const neap_selector *selector; /* for children: any value of NEAP_LABEL_POLICY */
     const neap_store *store;       /* NULL for a kind that is fetched and not watched */
+    /** If set, the store is empty because the kind cannot be listed; NEAP_ENOTFOUND if the cluster lacks it.
+     */
+    const neap_error *error;
 } neap_source;
 
 typedef struct neap_view {

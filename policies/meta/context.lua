@@ -59,9 +59,13 @@ function Context:fetch(kind, name, namespace) end
 ---@field stdin? string
 ---@field timeout? number Seconds: 10 by default, 300 at most.
 
+---Why a probe failed. `forbidden` says nothing of the Pod: neap then holds every action and removal.
+---@alias neap.FailureKind "timeout"|"refused"|"unreachable"|"forbidden"|"invalid"|"failed"
+
 ---The outcome of a probe or an action: `error`, or the fields that fit it.
 ---@class neap.Result
 ---@field error? string
+---@field kind? neap.FailureKind With the `error` of an `http` or `exec`, and of any action that is forbidden.
 ---@field ok? boolean Of an action: it succeeded, which for `http` is a 2xx status and for `exec` code 0.
 ---@field status? integer
 ---@field body? string
@@ -74,12 +78,14 @@ function Context:fetch(kind, name, namespace) end
 ---@param request neap.Http
 ---@return { status: integer, body: string }?
 ---@return string? err
+---@return neap.FailureKind? kind
 function Context:http(request) end
 
 ---A read-only command in a Pod. Any exit code is an answer.
 ---@param request neap.Exec
 ---@return { code: integer, stdout: string, stderr: string }?
 ---@return string? err
+---@return neap.FailureKind? kind
 function Context:exec(request) end
 
 ---@class neap.Target

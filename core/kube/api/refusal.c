@@ -1,5 +1,7 @@
 #include "refusal.h"
 
+#include "kube/probe/failure.h"
+
 #include <string.h>
 
 enum {
@@ -148,6 +150,18 @@ bool neap_reply_is_false_success(const neap_reply *reply)
 {
     return reply->status >= 200 && reply->status < 300 && reply->status != 204 &&
            reply->body[strspn(reply->body, " \t\r\n")] != '{';
+}
+
+const char *neap_reply_probe_failure(const neap_reply *reply)
+{
+    /* The last is the kubelet's answer to an API server that it does not trust. */
+    if (reply->status == 401 || reply->status == 403 || says(reply, "Forbidden (user="))
+        return NEAP_PROBE_FORBIDDEN;
+    if (reply->status == 504 || says(reply, "i/o timeout"))
+        return NEAP_PROBE_TIMEOUT;
+    if (reply->status == 0 || says(reply, "error dialing backend") || says(reply, "no route to host"))
+        return NEAP_PROBE_UNREACHABLE;
+    return says(reply, "connection refused") ? NEAP_PROBE_REFUSED : NEAP_PROBE_FAILED;
 }
 
 bool neap_status_allows_resume(int status)

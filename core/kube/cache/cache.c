@@ -10,6 +10,7 @@ typedef struct shared {
     neap_cache *cache;
     const neap_kind *kind;
     char *ns, *selector;
+    neap_trim_fn *trim;
     neap_watch *watch;
     neap_feed *feeds;
     struct shared *prev, *next;
@@ -52,14 +53,17 @@ static void tell_state(void *arg)
             feed->handler.state(feed->handler.arg);
 }
 
-static shared *share(neap_cache *cache, const neap_kind *kind, const char *ns, const char *selector)
+static shared *share(neap_cache *cache, const neap_kind *kind, const char *ns, const char *selector,
+                     neap_trim_fn *trim)
 {
     for (shared *each = cache->watches; each; each = each->next)
-        if (each->kind == kind && neap_same(each->ns, ns) && neap_same(each->selector, selector))
+        if (each->kind == kind && each->trim == trim && neap_same(each->ns, ns) &&
+            neap_same(each->selector, selector))
             return each;
     shared *added = neap_alloc(sizeof *added);
-    *added = (shared){.cache = cache, .kind = kind, .ns = neap_strdup(ns), .selector = neap_strdup(selector)};
-    added->watch = neap_watch_new(cache->transport, kind, ns, selector,
+    *added = (shared){
+        .cache = cache, .kind = kind, .ns = neap_strdup(ns), .selector = neap_strdup(selector), .trim = trim};
+    added->watch = neap_watch_new(cache->transport, kind, ns, selector, trim,
                                   &(neap_feed_handler){tell_change, tell_state, added});
     DL_APPEND(cache->watches, added);
     return added;
@@ -77,8 +81,14 @@ static void unshare_watch(shared *unused)
 neap_feed *neap_feed_open(neap_cache *cache, const neap_kind *kind, const char *ns, const char *selector,
                           const neap_feed_handler *handler)
 {
+    return neap_feed_open_trimmed(cache, kind, ns, selector, NULL, handler);
+}
+
+neap_feed *neap_feed_open_trimmed(neap_cache *cache, const neap_kind *kind, const char *ns,
+                                  const char *selector, neap_trim_fn *trim, const neap_feed_handler *handler)
+{
     neap_feed *feed = neap_alloc(sizeof *feed);
-    feed->shared = share(cache, kind, kind->namespaced ? ns : NULL, selector);
+    feed->shared = share(cache, kind, kind->namespaced ? ns : NULL, selector, trim);
     if (handler)
         feed->handler = *handler;
     DL_APPEND(feed->shared->feeds, feed);
@@ -108,6 +118,11 @@ bool neap_feed_synced(const neap_feed *feed)
 const neap_error *neap_feed_error(const neap_feed *feed)
 {
     return neap_watch_error(feed->shared->watch);
+}
+
+bool neap_feed_cannot_list(const neap_feed *feed)
+{
+    return neap_watch_cannot_list(feed->shared->watch);
 }
 
 const char *neap_feed_version(const neap_feed *feed)

@@ -30,8 +30,18 @@ static const char *suggest_kind(const neap_view *view, const char *id)
     return meant;
 }
 
+/* There are no children of a kind that does not exist yet. Any other empty answer could mislead. */
+static bool would_mislead(const neap_source *source)
+{
+    return source->error && (source->role == NEAP_SOURCE_READ || source->error->code != NEAP_ENOTFOUND);
+}
+
 int neap_view_kind(const neap_kind **out, const neap_view *view, const char *id, neap_error *err)
 {
+    *out = NULL;
+    for (const neap_source *source = view->sources; source < view->sources + view->count; source++)
+        if (visible(source) && would_mislead(source) && neap_same(source->kind->id, id))
+            return neap_fail(err, NEAP_EINVALID, "%s", source->error->message);
     for (size_t i = 0; i < view->count; i++) {
         *out = view->sources[i].kind;
         if (visible(&view->sources[i]) && neap_same((*out)->id, id))

@@ -32,6 +32,7 @@ typedef enum {
 struct neap_watch {
     neap_transport *transport;
     neap_feed_handler handler;
+    neap_trim_fn *trim;  /* or NULL */
     neap_buf collection; /* the path and selector, ready for another parameter */
     neap_buf what;       /* for messages */
     neap_mirror mirror;
@@ -130,6 +131,14 @@ static int require_name(const cJSON *object, neap_error *err)
     return NEAP_OK;
 }
 
+/* The readers parse each object for one call, so it may be changed. */
+static const cJSON *trimmed(const neap_watch *watch, const cJSON *object)
+{
+    if (watch->trim)
+        watch->trim((cJSON *)object);
+    return object;
+}
+
 static void send_get(neap_watch *watch, neap_buf *path, neap_request request)
 {
     request.method = "GET";
@@ -174,7 +183,7 @@ static int take_event(void *arg, const cJSON *event, neap_error *err)
     set_version(watch, version);
     watch->progressed = true;
     if (present)
-        neap_mirror_put(&watch->mirror, object);
+        neap_mirror_put(&watch->mirror, trimmed(watch, object));
     else if (deleted)
         neap_mirror_remove(&watch->mirror, object);
     return NEAP_OK;
@@ -241,7 +250,7 @@ static int take_item(void *arg, const cJSON *item, neap_error *err)
     neap_watch *watch = arg;
     int rc = require_name(item, err);
     if (rc == NEAP_OK)
-        neap_mirror_stage(&watch->mirror, item);
+        neap_mirror_stage(&watch->mirror, trimmed(watch, item));
     return rc;
 }
 
@@ -335,11 +344,12 @@ static void tell_change(void *arg, const neap_object *before, const neap_object 
 }
 
 neap_watch *neap_watch_new(neap_transport *transport, const neap_kind *kind, const char *ns,
-                           const char *selector, const neap_feed_handler *handler)
+                           const char *selector, neap_trim_fn *trim, const neap_feed_handler *handler)
 {
     neap_watch *watch = neap_alloc(sizeof *watch);
     watch->transport = transport;
     watch->handler = *handler;
+    watch->trim = trim;
     watch->mirror = (neap_mirror){.store = neap_store_new(kind), .changed = tell_change, .arg = watch};
     neap_buf_printf(&watch->what, "%s%s%s", kind->plural, *kind->group ? "." : "", kind->group);
     neap_kind_path(&watch->collection, kind, ns, NULL);
@@ -378,6 +388,11 @@ bool neap_watch_synced(const neap_watch *watch)
 const neap_error *neap_watch_error(const neap_watch *watch)
 {
     return watch->error.code == NEAP_OK ? NULL : &watch->error;
+}
+
+bool neap_watch_cannot_list(const neap_watch *watch)
+{
+    return watch->error.code != NEAP_OK && watch->failed_in == LISTING;
 }
 
 const char *neap_watch_version(const neap_watch *watch)

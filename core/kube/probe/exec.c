@@ -1,5 +1,6 @@
 /* A command in a Pod's container. */
 #include "channel.h"
+#include "kube/api/refusal.h"
 #include "probe.h"
 
 #include <neap/text.h>
@@ -126,7 +127,8 @@ static void closed(void *arg, const neap_reply *refusal)
         answer(self, exit_code(status));
         return;
     }
-    neap_probe_fail(&self->probe, err.message);
+    neap_probe_fail(&self->probe, refusal ? neap_reply_probe_failure(refusal) : NEAP_PROBE_FAILED,
+                    err.message);
 }
 
 static void start(neap_probe *probe)

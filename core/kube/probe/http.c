@@ -1,11 +1,13 @@
 /* An HTTP request to a Pod: to its address from inside the cluster, otherwise through the API server's proxy.
  */
+#include "kube/api/refusal.h"
 #include "probe.h"
 
 #include <neap/text.h>
 
 #include <arpa/inet.h>
 #include <ctype.h>
+#include <errno.h>
 #include <string.h>
 #include <strings.h>
 
@@ -175,6 +177,17 @@ static bool from_api_server(const neap_reply *reply, neap_arena *arena)
            neap_json_is(status, "/status", "Failure") && neap_json_int(status, "/code", 0) == reply->status;
 }
 
+static const char *kind_of_failure(const http_probe *self, CURLcode result)
+{
+    long cause = 0;
+    curl_easy_getinfo(self->transfer.easy, CURLINFO_OS_ERRNO, &cause);
+    if (result == CURLE_OPERATION_TIMEDOUT)
+        return NEAP_PROBE_TIMEOUT;
+    if (result != CURLE_COULDNT_CONNECT)
+        return NEAP_PROBE_FAILED;
+    return self->pod.host && cause == ECONNREFUSED ? NEAP_PROBE_REFUSED : NEAP_PROBE_UNREACHABLE;
+}
+
 static void finished(void *arg, CURLcode result)
 {
     http_probe *self = arg;
@@ -191,12 +204,13 @@ static void finished(void *arg, CURLcode result)
             neap_throttle_leave(&probe->ticket, NEAP_TICKET_TIMED_OUT);
         const char *why = neap_transfer_failure(transfer, result);
         bool server = !self->pod.host && !transfer->refusal;
-        neap_probe_fail(
-            probe, server ? neap_arena_printf(arena, "%s: %s", probe->call.client->config.server, why) : why);
+        neap_probe_fail(probe, kind_of_failure(self, result),
+                        server ? neap_arena_printf(arena, "%s: %s", probe->call.client->config.server, why)
+                               : why);
     } else if (refused) {
         neap_error err;
         neap_reply_check(&reply, "proxy to port", self->pod.port, &err);
-        neap_probe_fail(probe, err.message);
+        neap_probe_fail(probe, neap_reply_probe_failure(&reply), err.message);
     } else {
         cJSON *answer = neap_json_object(arena);
         neap_json_set_int(arena, answer, "status", reply.status);

@@ -25,12 +25,13 @@ void neap_probe_answer(neap_probe *probe, const cJSON *answer)
     neap_arena_release(&ended.arena);
 }
 
-void neap_probe_fail(neap_probe *probe, const char *why)
+void neap_probe_fail(neap_probe *probe, const char *kind, const char *why)
 {
     cJSON *answer = neap_json_object(&probe->arena);
     const char *text =
         probe->pod ? neap_arena_printf(&probe->arena, "Pod %s/%s: %s", probe->ns, probe->pod, why) : why;
     neap_json_set(&probe->arena, answer, "error", neap_json_bytes(&probe->arena, text, strlen(text)));
+    neap_json_set_str(&probe->arena, answer, "kind", kind);
     neap_probe_answer(probe, answer);
 }
 
@@ -39,7 +40,8 @@ static void time_out(void *arg)
     neap_probe *probe = arg;
     neap_throttle_leave(&probe->ticket, NEAP_TICKET_TIMED_OUT);
     neap_probe_fail(
-        probe, neap_arena_printf(&probe->arena, "timed out after %g s", (double)probe->timeout_ms / 1000));
+        probe, NEAP_PROBE_TIMEOUT,
+        neap_arena_printf(&probe->arena, "timed out after %g s", (double)probe->timeout_ms / 1000));
 }
 
 /* The time runs from here, so that waiting behind other probes never makes a Pod look dead. */
@@ -50,9 +52,10 @@ static void start(neap_call *call)
     probe->type->start(probe);
 }
 
+/* There are no credentials. */
 static void fail(neap_call *call, const char *why)
 {
-    neap_probe_fail((neap_probe *)call, why);
+    neap_probe_fail((neap_probe *)call, NEAP_PROBE_FORBIDDEN, why);
 }
 
 static void release(neap_call *call)
@@ -77,7 +80,7 @@ static void admit(void *arg)
 static void refuse(void *arg)
 {
     neap_probe *probe = arg;
-    neap_probe_fail(probe, probe->refusal);
+    neap_probe_fail(probe, NEAP_PROBE_INVALID, probe->refusal);
 }
 
 static int prepare(neap_probe *probe, neap_error *err)

@@ -2,6 +2,7 @@
 #ifndef NEAP_KUBE_PROBE_PROBE_H
 #define NEAP_KUBE_PROBE_PROBE_H
 
+#include "failure.h"
 #include "kube/api/call.h"
 
 /** Of an http probe's body, and of an exec probe's two outputs together. */
@@ -42,6 +43,6 @@ neap_call *neap_probe_send(neap_client *client, const neap_probe_type *type, con
 void neap_probe_path(neap_buf *out, const neap_probe *probe, const char *scheme, const char *port);
 /** These end the probe and free it. `answer` lives in its arena. */
 void neap_probe_answer(neap_probe *probe, const cJSON *answer);
-void neap_probe_fail(neap_probe *probe, const char *why);
+void neap_probe_fail(neap_probe *probe, const char *kind, const char *why);
 
 #endif

@@ -46,7 +46,7 @@ static _Noreturn void await_answers(neap_script *script)
     neap_sandbox_abandon(script->sandbox, NEAP_EASK, "its probes have no answers yet");
 }
 
-/* Returns the answer, or its member `field`; or nil and the answer's error. */
+/* Returns the answer, or its member `field`; or nil, the answer's error and its kind. */
 static int ask_one(lua_State *L, neap_script *script, const char *type, cJSON *table, const char *field)
 {
     const cJSON *answer = ask(L, script, type, table, NEAP_PATH(NULL, "request"));
@@ -56,7 +56,11 @@ static int ask_one(lua_State *L, neap_script *script, const char *type, cJSON *t
     if (error) {
         luaL_pushfail(L);
         neap_push_json(L, error);
-        return 2;
+        const char *kind = neap_json_str(answer, "/kind");
+        if (!kind)
+            return 2;
+        lua_pushstring(L, kind);
+        return 3;
     }
     neap_push_result(L, script, answer);
     if (field)
