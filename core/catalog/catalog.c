@@ -53,12 +53,27 @@ static void free_entry(entry *e)
     free(e);
 }
 
-static void retire(entry *e)
+static void tell_parents(const entry *e)
+{
+    neap_buf message = NEAP_BUF_INIT;
+    neap_buf_printf(&message,
+                    "nothing serves this parent, since the Policy %s is gone. Apply that Policy again; or, "
+                    "to let a deletion finish without teardown, remove the finalizer " NEAP_FINALIZER_PREFIX
+                    "%s",
+                    e->name, e->name);
+    neap_controller_withdraw(e->catalog->controller, e->name, message.data);
+    neap_buf_free(&message);
+}
+
+static void retire(entry *e, bool replaced)
 {
     neap_log(NEAP_LOG_INFO, "the Policy is gone; its parents and their children stay", "policy", e->name,
              NULL);
     announce_finalizers(e, NEAP_LOG_WARN);
-    neap_controller_retire(e->catalog->controller, e->name);
+    if (replaced)
+        neap_controller_retire(e->catalog->controller, e->name);
+    else
+        tell_parents(e);
     if (e->catalog->options.metrics)
         neap_metrics_forget(e->catalog->options.metrics, e->name);
     free_entry(e);
@@ -175,7 +190,7 @@ static void refresh(void *arg)
         next = e->next;
         const neap_object *object = neap_store_get(store, NULL, e->name);
         if (!object || neap_object_deleting(object) || !neap_same(neap_object_uid(object), e->uid))
-            retire(e);
+            retire(e, object && !neap_object_deleting(object));
     }
     neap_arena arena = NEAP_ARENA_INIT;
     neap_objects all = neap_store_select(store, NULL, NULL, &arena);

@@ -12,6 +12,8 @@ enum {
     MAX_HURRIED = 8,
     TICK_MS = 5, /* then the loop's other work gets its turn */
     TICK_PASSES = 32,
+    WITHDRAWAL_POLL_MS = 500,
+    LONGEST_WITHDRAWAL_MS = 5 * 60 * 1000,
 };
 
 /* Repairs have places of their own, for when other work has taken all the rest. */
@@ -64,9 +66,9 @@ neap_controller *neap_controller_new(const neap_controller_options *options)
     return controller;
 }
 
-static void retire(neap_controller *controller, neap_served *s)
+static void retire(neap_served **list, neap_served *s)
 {
-    LL_DELETE(controller->served, s);
+    LL_DELETE(*list, s);
     for (neap_parent *p = s->parents.first; p; p = p->hh.next)
         neap_worker_cancel(p);
     neap_served_free(s);
@@ -77,7 +79,10 @@ void neap_controller_free(neap_controller *controller)
     if (!controller)
         return;
     while (controller->served)
-        retire(controller, controller->served);
+        retire(&controller->served, controller->served);
+    while (controller->withdrawn)
+        retire(&controller->withdrawn, controller->withdrawn);
+    neap_timer_stop(controller->scheduler.loop, &controller->withdrawal);
     neap_events_cancel(&controller->executor.events);
     neap_timer_stop(controller->scheduler.loop, &controller->scheduler.tick);
     neap_cache_free(controller->cache);
@@ -96,7 +101,50 @@ void neap_controller_retire(neap_controller *controller, const char *name)
 {
     neap_served *s = neap_controller_find(controller, name);
     if (s)
-        retire(controller, s);
+        retire(&controller->served, s);
+    for (neap_served *next, *old = controller->withdrawn; old; old = next) {
+        next = old->next;
+        if (neap_same(old->name, name))
+            retire(&controller->withdrawn, old);
+    }
+}
+
+static bool has_told_all(const neap_served *s)
+{
+    for (const neap_parent *p = s->parents.first; p; p = p->hh.next)
+        if (!p->assessed && neap_parent_object(p))
+            return false;
+    return true;
+}
+
+static void end_withdrawals(void *arg)
+{
+    neap_controller *controller = arg;
+    neap_loop *loop = controller->scheduler.loop;
+    for (neap_served *next, *s = controller->withdrawn; s; s = next) {
+        next = s->next;
+        if (has_told_all(s) || !controller->scheduler.active || neap_loop_now(loop) >= s->retire_ms)
+            retire(&controller->withdrawn, s);
+    }
+    if (controller->withdrawn)
+        neap_timer_start(loop, &controller->withdrawal, WITHDRAWAL_POLL_MS, end_withdrawals, controller);
+}
+
+void neap_controller_withdraw(neap_controller *controller, const char *name, const char *message)
+{
+    neap_served *s = neap_controller_find(controller, name);
+    if (!s)
+        return;
+    LL_DELETE(controller->served, s);
+    LL_PREPEND(controller->withdrawn, s);
+    s->withdrawn = neap_arena_strdup(&s->arena, message);
+    s->retire_ms = neap_loop_now(controller->scheduler.loop) + LONGEST_WITHDRAWAL_MS;
+    for (neap_parent *p = s->parents.first; p; p = p->hh.next) {
+        neap_worker_cancel(p);
+        p->assessed = false;
+    }
+    neap_served_wake_all(s);
+    end_withdrawals(controller);
 }
 
 static void serve(neap_controller *controller, const neap_rollout *rollout, bool staged)

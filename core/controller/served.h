@@ -13,6 +13,8 @@ typedef struct neap_served {
     neap_parents parents;
     neap_revision_host host;
     neap_revisions revisions;
+    const char *withdrawn; /* what its parents are being told before it is retired, or NULL */
+    int64_t retire_ms;     /* by when, whether or not they all have been */
     struct neap_served *next;
 } neap_served;
 

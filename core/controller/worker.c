@@ -65,7 +65,7 @@ static bool prepare(void *arg, neap_pass *pass, neap_arena *arena)
     const neap_bound_revision *r = worker->revision;
     const neap_object *object = neap_parent_object(worker->parent);
     if (!object || neap_mix(0, neap_object_uid(object)) != worker->parent->carryover.uid ||
-        r->level == NEAP_REVISION_LISTING)
+        (r->level == NEAP_REVISION_LISTING && !worker->served->withdrawn))
         return false;
     pass->parent = neap_object_parse(object, arena);
     pass->policy = r->policy;
@@ -169,7 +169,7 @@ static void note_result(const neap_worker *worker, const neap_job_result *result
     if (result->retry_ms >= 0)
         neap_parent_wake_later(p, result->retry_ms, result->unsettled);
     p->schedule.repairing &= result->end == NEAP_PASS_AGAIN;
-    if (observer->ended && result->plan)
+    if (observer->ended && result->plan && !worker->served->withdrawn)
         observer->ended(observer->arg, result->plan->policy, result->end,
                         worker->started_ms - p->schedule.queued_ms, now(p) - worker->started_ms);
 }
@@ -213,6 +213,7 @@ static void run(neap_parent *p, neap_executor *executor, neap_bound_revision *r,
         .ns = p->ns,
         .name = p->name,
         .release = worker->releases ? r->policy : NULL,
+        .unserved = s->withdrawn,
     });
     if (p->schedule.repairing)
         neap_job_hurry(p->job);
@@ -242,6 +243,12 @@ void neap_worker_start(neap_parent *p, neap_executor *executor)
     neap_schedule_stop_timer(&p->schedule);
     if (!object) {
         run(p, executor, revisions->newest, NULL);
+        return;
+    }
+    if (p->parents->served->withdrawn) {
+        neap_carryover_check_uid(&p->carryover, neap_object_uid(object));
+        if (!p->assessed) /* only once, since another controller may have taken over */
+            run(p, executor, revisions->newest, NULL);
         return;
     }
     bool only_repairs = repairs_while_cooling(p);

@@ -42,6 +42,8 @@ static neap_stage run_stage(neap_job *job)
         return neap_stage_conclude(w);
     case NEAP_STAGE_STATUS:
         return neap_stage_status(w);
+    case NEAP_STAGE_UNSERVED:
+        return neap_stage_unserved(w);
     case NEAP_STAGE_RELEASE:
         return neap_stage_release(w);
     case NEAP_STAGE_RELEASED:
@@ -102,7 +104,8 @@ neap_job *neap_job_new(const neap_job_options *options)
 
 void neap_job_start(neap_job *job)
 {
-    enter(job, job->work.of.release ? NEAP_STAGE_RELEASE : NEAP_STAGE_PLAN);
+    const neap_job_options *of = &job->work.of;
+    enter(job, of->release ? NEAP_STAGE_RELEASE : of->unserved ? NEAP_STAGE_UNSERVED : NEAP_STAGE_PLAN);
     advance(&job->work);
 }
 

@@ -62,6 +62,8 @@ typedef struct neap_job_options {
     /** Set for a parent that has left the cache: if this policy no longer selects it, its finalizer comes
      * off. */
     const neap_policy *release;
+    /** If set, the policy is gone, and the job only says so in the status with this message. */
+    const char *unserved;
 } neap_job_options;
 
 neap_job *neap_job_new(const neap_job_options *options);

@@ -1,5 +1,6 @@
 #include "release.h"
 
+#include "plan/reduced.h"
 #include "record.h"
 
 static bool selects(const char *text, const cJSON *object, neap_arena *arena)
@@ -39,4 +40,17 @@ neap_stage neap_stage_released(neap_work *w)
         neap_log(NEAP_LOG_INFO, "no longer selected; its children stay", "policy", w->of.policy, "parent",
                  neap_work_describe(w, &w->arena), NULL);
     return NEAP_STAGE_DONE;
+}
+
+neap_stage neap_stage_unserved(neap_work *w)
+{
+    neap_pass pass = {.now_ms = neap_loop_wall(w->of.executor->loop)};
+    neap_fence_disarm(&w->of.carryover->fence);
+    if (!w->of.host->prepare(w->of.arg, &pass, &w->plan_arena))
+        return NEAP_STAGE_DONE;
+    w->plan = neap_plan_without_policy(&pass, &w->plan_arena);
+    w->parent = pass.parent;
+    w->scope = NEAP_WRITE_CONDITIONS;
+    neap_work_fail(w, "NotServed", w->of.unserved);
+    return NEAP_STAGE_STATUS;
 }

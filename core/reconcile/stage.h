@@ -19,6 +19,7 @@ typedef enum {
     NEAP_STAGE_EVICT,     /* one disruption, or all the prunes */
     NEAP_STAGE_CONCLUDE,  /* to STATUS, unless the plan is out of date */
     NEAP_STAGE_STATUS,    /* the record and the status */
+    NEAP_STAGE_UNSERVED,  /* in place of all before STATUS, for a parent whose policy is gone */
     NEAP_STAGE_RELEASE,   /* in place of all these, for a parent that has left the cache */
     NEAP_STAGE_RELEASED,  /* logs that its finalizer has come off */
     NEAP_STAGE_DONE,
