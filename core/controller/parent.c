@@ -35,6 +35,7 @@ void neap_parent_free(neap_parent *p)
     neap_expectations_clear(&p->expectations);
     neap_subscriptions_clear(&p->subscriptions);
     neap_carryover_release(&p->carryover);
+    neap_summary_release(&p->summary);
     HASH_DEL(p->parents->first, p);
     free(p->placement.move_error);
     free(p->runaway);

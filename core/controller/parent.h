@@ -3,6 +3,7 @@
 #define NEAP_CONTROLLER_PARENT_H
 
 #include "expectations.h"
+#include "observe/summary.h"
 #include "schedule.h"
 
 #include <uthash.h>
@@ -37,7 +38,8 @@ typedef struct neap_parent {
     neap_subscriptions subscriptions;
     neap_placement placement;
     char *runaway; /* why its last full pass was stopped, if `repair` could stand in for it; or NULL */
-    bool assessed, ready, degraded;
+    neap_summary summary;
+    bool assessed, ready;
 
     UT_hash_handle hh;
     char id[33];

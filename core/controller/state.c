@@ -30,14 +30,14 @@ static void count_parent(neap_policy_state *out, const neap_served *s, const nea
 {
     const char *error = p->placement.move_error;
     out->ready += p->ready;
-    out->degraded += p->degraded;
+    out->degraded += p->summary.degraded != NULL;
     out->queued += p->schedule.item.priority != NEAP_UNQUEUED;
     out->running += p->job != NULL;
     out->unassessed += !p->assessed;
     out->updated += neap_rollout_home(&s->revisions, p) == s->revisions.newest && neap_parent_object(p);
     out->finalizers += p->placement.finalized;
     /* One that fails on its own revision too says nothing about the new one. */
-    if (error && !p->degraded && (!out->objection || strcmp(error, out->objection) < 0))
+    if (error && !p->summary.degraded && (!out->objection || strcmp(error, out->objection) < 0))
         out->objection = error;
 }
 
@@ -83,10 +83,33 @@ cJSON *neap_controller_parents(const neap_controller *controller, const char *na
     return names;
 }
 
+static parent_totals add_up(const neap_served *s, int64_t wall_ms, neap_arena *arena)
+{
+    parent_totals totals = {0};
+    for (const neap_parent *p = s ? s->parents.first : NULL; p; p = p->hh.next) {
+        const neap_summary *summary = &p->summary;
+        int64_t waited_s = summary->waiting_since ? (wall_ms - summary->waiting_since) / 1000 : 0;
+        neap_member_counts_add(&totals.members, &summary->members);
+        if (waited_s > (int64_t)totals.longest_wait_s)
+            totals.longest_wait_s = (uint64_t)waited_s;
+        if (!summary->degraded && !summary->unavailable)
+            continue;
+        troubled *t = NEAP_NEW(arena, troubled, 1);
+        *t = (troubled){neap_parent_describe(p, arena), summary, totals.troubled};
+        totals.troubled = t;
+    }
+    return totals;
+}
+
 void neap_metrics_print(neap_buf *out, neap_metrics *metrics, const neap_controller *controller)
 {
-    for (figures *f = metrics->policies; f; f = f->next)
+    neap_arena arena = NEAP_ARENA_INIT;
+    int64_t wall_ms = neap_loop_wall(controller->scheduler.loop);
+    for (figures *f = metrics->policies; f; f = f->next) {
         if (!neap_controller_state(&f->state, controller, f->policy))
             f->state = (neap_policy_state){0};
+        f->totals = add_up(neap_controller_find(controller, f->policy), wall_ms, &arena);
+    }
     neap_metrics_write(out, metrics);
+    neap_arena_release(&arena);
 }

@@ -160,8 +160,10 @@ static void note_result(const neap_worker *worker, const neap_job_result *result
     if (result->assessed) {
         p->assessed = true;
         p->ready = result->ready;
-        p->degraded = result->degraded_reason != NULL;
+        neap_summary_note_status(&p->summary, result->plan, result->ready, result->degraded_reason);
     }
+    if (result->plan)
+        neap_summary_note_plan(&p->summary, result->plan);
     if (result->pause_ms) {
         p->schedule.cooling_until = now(p) + result->pause_ms;
         note_runaway(p, NULL);

@@ -2,6 +2,8 @@
 #ifndef NEAP_OBSERVE_METRICS_H
 #define NEAP_OBSERVE_METRICS_H
 
+#include "summary.h"
+
 #include <neap/metrics.h>
 
 enum {
@@ -27,10 +29,25 @@ typedef struct tally {
     char text[];
 } tally;
 
+/** A parent that has series of its own, because it needs a person. */
+typedef struct troubled {
+    const char *parent; /* "namespace/name" */
+    const neap_summary *summary;
+    struct troubled *next;
+} troubled;
+
+/** A policy's parents, as of the scrape under way. */
+typedef struct parent_totals {
+    neap_member_counts members;
+    uint64_t longest_wait_s;
+    troubled *troubled;
+} parent_totals;
+
 typedef struct figures {
     struct figures *next;
     bool loaded;
     neap_policy_state state; /* as of the scrape under way */
+    parent_totals totals;
     uint64_t ends[END_COUNT], steps[VERB_COUNT], failed_steps[VERB_COUNT], disruptions;
     histogram pass_time, queue_time, script_time;
     tally *waits; /* by component */
@@ -45,7 +62,7 @@ struct neap_metrics {
     int64_t started; /* seconds since 1970 */
 };
 
-/** Appends every series, once each policy's `state` has been brought up to date. */
+/** Appends every series, once each policy's `state` and `totals` have been brought up to date. */
 void neap_metrics_write(neap_buf *out, const neap_metrics *metrics);
 
 #endif

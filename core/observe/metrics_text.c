@@ -122,6 +122,55 @@ static void print_gauges(neap_buf *out, const figures *first)
         sample(&m, f, NULL, NULL, f->state.synced && !f->state.error);
 }
 
+static void print_members(neap_buf *out, const figures *first)
+{
+    static const struct {
+        const char *name, *help;
+        size_t offset;
+    } all[] = {
+        {"neap_primaries", "Members that are a primary or a leader.",
+         offsetof(figures, totals.members.primaries)},
+        {"neap_members_draining", "Members on a draining node.", offsetof(figures, totals.members.draining)},
+        {"neap_budgets_closed", "Member sets whose budget allows no eviction.",
+         offsetof(figures, totals.members.closed_budgets)},
+    };
+    family m = declare(out, "neap_members", "gauge", "Members, by condition.");
+    for (const figures *f = first; f; f = f->next)
+        for (size_t i = 0; i < NEAP_CONDITION_COUNT; i++)
+            sample(&m, f, "condition", neap_member_conditions[i], f->totals.members.by_condition[i]);
+    for (size_t i = 0; i < NEAP_COUNT(all); i++) {
+        m = declare(out, all[i].name, "gauge", all[i].help);
+        for (const figures *f = first; f; f = f->next)
+            sample(&m, f, NULL, NULL, *(const uint32_t *)((const char *)f + all[i].offset));
+    }
+    m = declare(out, "neap_longest_wait_seconds", "gauge",
+                "How long the parent that has waited longest has not been ready.");
+    for (const figures *f = first; f; f = f->next)
+        sample(&m, f, NULL, NULL, f->totals.longest_wait_s);
+}
+
+static void sample_reason(const family *m, const figures *f, const troubled *t, const char *reason)
+{
+    if (!reason)
+        return;
+    begin(m, "", f);
+    label(m->out, "parent", t->parent);
+    label(m->out, "reason", reason);
+    end(m, 1);
+}
+
+static void print_troubled(neap_buf *out, const figures *first)
+{
+    family m = declare(out, "neap_parent_degraded", "gauge", "1 for each parent that needs a person.");
+    for (const figures *f = first; f; f = f->next)
+        for (const troubled *t = f->totals.troubled; t; t = t->next)
+            sample_reason(&m, f, t, t->summary->degraded);
+    m = declare(out, "neap_parent_unavailable", "gauge", "1 for each parent that serves no clients.");
+    for (const figures *f = first; f; f = f->next)
+        for (const troubled *t = f->totals.troubled; t; t = t->next)
+            sample_reason(&m, f, t, t->summary->unavailable);
+}
+
 static void print_passes(neap_buf *out, const figures *first)
 {
     static const char *const results[END_COUNT] = {[NEAP_PASS_DONE] = "success",
@@ -207,6 +256,8 @@ void neap_metrics_write(neap_buf *out, const neap_metrics *metrics)
     print_passes(out, metrics->policies);
     print_steps(out, metrics->policies);
     print_gauges(out, metrics->policies);
+    print_members(out, metrics->policies);
+    print_troubled(out, metrics->policies);
     print_histograms(out, metrics->policies);
     print_client(out, metrics);
     print_process(out, metrics);
