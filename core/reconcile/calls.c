@@ -22,6 +22,15 @@ static neap_transport *transport_of(const neap_calls *calls)
     return calls->executor->options->transport;
 }
 
+/* A job takes up a place only while it waits for the API server: a silent Pod must cost the others nothing.
+ */
+static void count_place(const neap_calls *calls, bool taken)
+{
+    size_t change = taken ? 1 : (size_t)-1;
+    calls->executor->busy += change;
+    calls->executor->hurried += calls->hurried ? change : 0;
+}
+
 static pending_call *add(neap_calls *calls, pending_call description)
 {
     pending_call *added = neap_alloc(sizeof *added);
@@ -29,7 +38,7 @@ static pending_call *add(neap_calls *calls, pending_call description)
     added->calls = calls;
     DL_APPEND(calls->pending, added);
     if (added->replied && calls->requests++ == 0)
-        calls->executor->busy++;
+        count_place(calls, true);
     return added;
 }
 
@@ -45,7 +54,7 @@ static pending_call take(pending_call *pending)
     pending_call copy = *pending;
     DL_DELETE(copy.calls->pending, pending);
     if (copy.replied && --copy.calls->requests == 0)
-        copy.calls->executor->busy--;
+        count_place(copy.calls, false);
     free(pending);
     return copy;
 }
@@ -105,7 +114,7 @@ void neap_calls_probe(neap_calls *calls, const cJSON *probe, neap_answered_fn *a
 
 void neap_calls_hurry(neap_calls *calls)
 {
-    calls->executor->hurried += !calls->hurried;
+    calls->executor->hurried += !calls->hurried && calls->requests > 0;
     calls->hurried = true;
     for (const pending_call *pending = calls->pending; pending; pending = pending->next)
         neap_transport_hurry(transport_of(calls), pending->call);
@@ -116,5 +125,4 @@ void neap_calls_close(neap_calls *calls)
     pending_call *pending = NULL, *next = NULL;
     DL_FOREACH_SAFE (calls->pending, pending, next)
         neap_transport_cancel(transport_of(calls), take(pending).call);
-    calls->executor->hurried -= calls->hurried;
 }

@@ -12,7 +12,7 @@ typedef struct neap_executor {
     neap_breaker writes; /* notices those that are needed again and again */
     size_t running;      /* jobs */
     size_t busy;         /* jobs that wait for the API server, and not for a Pod */
-    size_t hurried;      /* jobs that repair */
+    size_t hurried;      /* those of them that repair */
 
     /** A request or a job has ended, so there may be room for another job. */
     void (*freed)(void *arg);
