@@ -143,6 +143,38 @@ static void matches_among_many_labels(void **unused)
     assert_false(neap_object_matches(put(store, "n", "a", 1, labels), selector("k59=v58")));
 }
 
+static void assert_selects_as_a_scan_does(const char *ns, const char *text)
+{
+    neap_objects all = neap_store_select(store, ns, NULL, &arena);
+    size_t kept = 0;
+    for (size_t i = 0; i < all.count; i++)
+        if (neap_object_matches(all.items[i], selector(text)))
+            all.items[kept++] = all.items[i];
+    all.count = kept;
+    assert_string_equal(names(neap_store_select(store, ns, selector(text), &arena)), names(all));
+}
+
+/* With more labels than there may be indexes. */
+static void label_indexes_follow_changes(void **unused)
+{
+    (void)unused;
+    for (int i = 0; i < 1500; i++) {
+        const char *ns = i % 3 ? "a" : "b", *name = neap_arena_printf(&arena, "n%d", i * 37 % 211);
+        const char *labels =
+            neap_arena_printf(&arena, "'app':'v%d','k%d':'%s'", i % 7, i % 23, i % 2 ? "x" : "");
+        if (i % 11)
+            put(store, ns, name, i, i % 13 ? labels : "");
+        else
+            neap_store_remove(store, ns, name);
+        if (i % 5)
+            continue;
+        assert_selects_as_a_scan_does("a", neap_arena_printf(&arena, "app=v%d,k1!=x", i % 7));
+        assert_selects_as_a_scan_does(NULL, neap_arena_printf(&arena, "k%d=", i % 23));
+        assert_selects_as_a_scan_does("", neap_arena_printf(&arena, "k%d=x,app=v1", i % 23));
+    }
+    assert_true(neap_store_select(store, "a", selector("app=v1"), &arena).count > 10);
+}
+
 static void the_parent_index_follows_changes(void **unused)
 {
     (void)unused;
@@ -272,6 +304,7 @@ int main(void)
         TEST(objects_survive_the_growth_of_the_dictionary),
         TEST(selects_in_order),
         TEST(matches_among_many_labels),
+        TEST(label_indexes_follow_changes),
         TEST(the_parent_index_follows_changes),
         TEST(orders_versions_as_numbers),
         TEST(a_covering_source_is_read_alone),

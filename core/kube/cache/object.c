@@ -221,6 +221,15 @@ const cJSON *neap_object_labels(const neap_object *object, neap_arena *arena)
     return labels;
 }
 
+const char *neap_object_label(const neap_object *object, const char *label)
+{
+    const char *end = object->data + object->packed;
+    for (const char *key = object->data + object->labels; key < end; key = after(after(key)))
+        if (strcmp(key, label) == 0)
+            return after(key);
+    return NULL;
+}
+
 bool neap_object_matches(const neap_object *object, const neap_selector *selector)
 {
     if (!selector)

@@ -12,6 +12,9 @@ void neap_packer_free(neap_packer *packer);
 /** One allocation, which free() releases. */
 neap_object *neap_packer_pack(neap_packer *packer, const cJSON *tree);
 
+/** NULL if it has no such label. */
+const char *neap_object_label(const neap_object *object, const char *label);
+
 /** A number for whoever fills the store, 0 at first. It is no part of the object's value. */
 uint32_t neap_object_mark(const neap_object *object);
 void neap_object_set_mark(const neap_object *object, uint32_t mark);

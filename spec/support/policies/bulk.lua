@@ -18,6 +18,15 @@ end
 local shapes =
   { children = children(), once = children({ update = "once" }), adopt = children({ adopt = true }) }
 
+function shapes.lists(count, value, ctx)
+  local objects = children()(count, value)
+  for _, child in ipairs(objects) do
+    child.metadata.labels = { app = "bulk", id = child.metadata.name }
+    assert(#ctx:list("v1/ConfigMap", { selector = child.metadata.labels }) <= 1)
+  end
+  return objects
+end
+
 function shapes.bytes(count, value)
   return { object("ConfigMap", "large", { data = { text = ("line " .. value .. "\n"):rep(count // 7) } }) }
 end
@@ -60,7 +69,7 @@ return require("neap").policy({
   components = {
     main = {
       desired = function(ctx)
-        return shapes[ctx.spec.shape](ctx.spec.size // ctx.spec.round, tostring(ctx.spec.round))
+        return shapes[ctx.spec.shape](ctx.spec.size // ctx.spec.round, tostring(ctx.spec.round), ctx)
       end,
     },
   },
