@@ -95,6 +95,9 @@ TEST(names_the_line_and_the_cause)
     static const char *const cases[][2] = {
         {"a: 1\n---\nb:\n\tc: 1\n", "f:4: a tab cannot indent YAML; use spaces"},
         {"a: 1\n\tb: 2\n", "f:2: a tab cannot indent YAML; use spaces"},
+        {"```yaml\na: 1\n```\n", "f:1: a Markdown fence is not YAML; remove the line"},
+        {"// why\n{\n\"a\": 1}\n", "f:1: JSON has no comments, and those of YAML start with #"},
+        {"a:\xC2\xA0x\nb: 2\n", "f:1: a no-break space (U+00A0) is not a space; type it again"},
         {"a: 1\nb: 2\na: 3\n", "f:3: duplicate key 'a'"},
         {"yes: 1\non: 2\n", "f:2: duplicate key 'true'"},
         {"a: 1\n<<: {a: 2}\na: 3\n", "f:3: duplicate key 'a'"},

@@ -43,14 +43,49 @@ static void *fail(const composer *c, const char *cause)
     return fail_on(c, line_of(c, c->event.start_mark));
 }
 
-static bool is_indented_by_tab(const composer *c, size_t line)
+static const char *start_of_line(const composer *c, size_t line)
 {
     const char *at = c->text;
     for (; at < c->end && line > 0; at++)
         line -= *at == '\n';
+    return at;
+}
+
+static bool is_indented_by_tab(const composer *c, size_t line)
+{
+    const char *at = start_of_line(c, line);
     while (at < c->end && (*at == ' ' || *at == '-'))
         at++;
     return at < c->end && *at == '\t';
+}
+
+/* What comes along with copied text, in the line or just before it: the parser notices it late. */
+static const char *find_debris(const composer *c, yaml_mark_t *mark)
+{
+    static const struct {
+        const char *text;
+        bool opens_line;
+        const char *advice;
+    } kinds[] = {
+        {"```", true, "a Markdown fence is not YAML; remove the line"},
+        {"//", true, "JSON has no comments, and those of YAML start with #"},
+        {"\xC2\xA0", false, "a no-break space (U+00A0) is not a space; type it again"},
+    };
+    size_t line = mark->line > 2 ? mark->line - 2 : 0;
+    bool opens = true;
+    for (const char *at = start_of_line(c, line); at < c->end && line <= mark->line; at++) {
+        for (size_t i = 0; i < NEAP_COUNT(kinds); i++) {
+            size_t length = strlen(kinds[i].text);
+            if ((opens || !kinds[i].opens_line) && (size_t)(c->end - at) >= length &&
+                memcmp(at, kinds[i].text, length) == 0) {
+                mark->line = line;
+                return kinds[i].advice;
+            }
+        }
+        opens = *at == '\n' || (opens && *at == ' ');
+        line += *at == '\n';
+    }
+    return NULL;
 }
 
 static void fail_to_parse(const composer *c)
@@ -63,7 +98,10 @@ static void fail_to_parse(const composer *c)
         for (const char *at = c->text; at < c->end && (size_t)(at - c->text) < p->problem_offset; at++)
             mark.line += *at == '\n';
     }
-    if (p->error == YAML_SCANNER_ERROR && is_indented_by_tab(c, mark.line))
+    const char *advice = p->error == YAML_READER_ERROR ? NULL : find_debris(c, &mark);
+    if (advice)
+        neap_fail(c->stream->err, NEAP_EINVALID, "%s", advice);
+    else if (p->error == YAML_SCANNER_ERROR && is_indented_by_tab(c, mark.line))
         neap_fail(c->stream->err, NEAP_EINVALID, "a tab cannot indent YAML; use spaces");
     else if (p->context && p->context_mark.line != mark.line)
         neap_fail(c->stream->err, NEAP_EINVALID, "%s %s from line %d", problem, p->context,
