@@ -71,6 +71,42 @@ Last error (PolicyError):
     )
   end)
 
+  it("shows an outage first, and each member's condition, node and missing improvements", function()
+    local members = {
+      { name = "db-0", condition = "stranded", node = "node-1", healthy = false },
+      { name = "db-1", condition = "serving", node = "node-22", healthy = true, draining = true },
+      {
+        name = "db-2",
+        condition = "serving",
+        node = "node-3",
+        healthy = false,
+        lacks = { "zones", "ndots" },
+      },
+      { name = "db-3", condition = "gone" },
+    }
+    local set = { waiting = "db-0 is stranded", members = members, summary = { budget = "closed" } }
+    local record = { policy = "db", revision = "r", components = { members = set } }
+    local outage = { type = "Available", status = "False", reason = "NoPrimary", message = "nobody leads" }
+    outage.lastTransitionTime = "2030-01-01T03:00:00Z"
+    local conditions = { { type = "Ready", status = "False", message = "db-0 is stranded" }, outage }
+    local file = cli.file({ database({ neap = record, conditions = conditions }) })
+    assert.equal(
+      [[
+Database shop/db: Progressing, unavailable (db-0 is stranded)
+Policy db, revision r
+└─ members  waiting (budget closed): db-0 is stranded
+   ├─ db-0  node-1   stranded
+   ├─ db-1  node-22  healthy, its node is draining
+   ├─ db-2  node-3   serving (until it restarts, it lacks zones, ndots)
+   └─ db-3           gone
+Available is False (NoPrimary, since 2030-01-01T03:00:00Z): nobody leads
+]],
+      neap.output({ "status", "-f", file })
+    )
+    local component = neap.json({ "status", "-f", file }).policies[1].components[1]
+    assert.same({ members, set.summary }, { component.members, component.summary })
+  end)
+
   it("reads the record from an annotation too", function()
     local annotations = { ["record.neap.dev/db"] = json.encode(RECORD), ["record.neap.dev/torn"] = "{" }
     local policies = neap.json({ "status", "-f", cli.file({ database(nil, annotations) }) }).policies

@@ -43,7 +43,10 @@ static void print_health(const cJSON *member)
 static void print_lacks(const cJSON *names)
 {
     NEAP_JSON_EACH (name, names)
-        cli_print(CLI_DIM, "%s%s", name == names->child ? ", lacks " : " and ", text_at(name, ""));
+        cli_print(CLI_DIM, "%s%s", name == names->child ? " (until it restarts, it lacks " : ", ",
+                  text_at(name, ""));
+    if (neap_json_first(names))
+        cli_print(CLI_DIM, ")");
 }
 
 static void print_members(const cJSON *members, const char *trunk)
@@ -64,13 +67,13 @@ static void print_members(const cJSON *members, const char *trunk)
         print_health(member);
         if (neap_json_true(member, "/draining"))
             cli_print(CLI_YELLOW, ", its node is draining");
-        print_lacks(neap_json_get(member, "lacks"));
         if (cJSON_IsFalse(neap_json_get(member, "current")))
             cli_print(CLI_YELLOW, ", outdated");
         if (*phase && !neap_same(phase, "active"))
             cli_print(CLI_YELLOW, ", %s", phase);
         if (*text_at(member, "/note"))
             cli_print(CLI_PLAIN, ": %s", text_at(member, "/note"));
+        print_lacks(neap_json_get(member, "lacks"));
         cli_end();
     }
 }
@@ -107,13 +110,20 @@ static void print_policy(const cJSON *policy)
                  text_at(step, "/name"), text_at(step, "/reason"));
 }
 
+static bool is_outage(const cJSON *condition)
+{
+    return neap_json_is(condition, "/type", "Available") && neap_json_is(condition, "/status", "False");
+}
+
 static void print_own_conditions(const cJSON *conditions)
 {
     NEAP_JSON_EACH (condition, conditions) {
         const char *type = text_at(condition, "/type"), *message = text_at(condition, "/message");
+        const char *since = is_outage(condition) ? text_at(condition, "/lastTransitionTime") : "";
         if (!neap_same(type, "Ready") && !neap_same(type, "Progressing") && !neap_same(type, "Degraded"))
-            cli_line(CLI_PLAIN, "%s is %s (%s)%s%s", type, text_at(condition, "/status"),
-                     text_at(condition, "/reason"), *message ? ": " : "", message);
+            cli_line(is_outage(condition) ? CLI_RED : CLI_PLAIN, "%s is %s (%s%s%s)%s%s", type,
+                     text_at(condition, "/status"), text_at(condition, "/reason"), *since ? ", since " : "",
+                     since, *message ? ": " : "", message);
     }
 }
 
@@ -126,6 +136,9 @@ static void print_heading(const cJSON *report, neap_arena *arena)
                                                       : CLI_YELLOW;
     cli_print(CLI_BOLD, "%s%s%s%s%s: ", text_at(report, "/kind"), *name ? " " : "", ns, *ns ? "/" : "", name);
     cli_print(style, "%s", status);
+    NEAP_JSON_EACH (condition, neap_json_get(report, "conditions"))
+        if (is_outage(condition) && neap_json_first(neap_json_get(report, "policies")))
+            cli_print(CLI_RED, ", unavailable");
     if (neap_json_true(report, "/paused"))
         cli_print(CLI_BLUE, ", paused");
     bool told_below = neap_json_get(report, "error") && strstr(message, text_at(report, "/error/message"));
