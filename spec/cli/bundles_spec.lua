@@ -1,0 +1,27 @@
+local testing = require("neap.testing")
+
+local POLICY = "spec/support/policies/bundle"
+
+local function bundle(manifest)
+  local metadata = { name = "stack" }
+  return { apiVersion = "specs.neap.dev/v1", kind = "Bundle", metadata = metadata, spec = { manifest = manifest } }
+end
+
+describe("an install manifest, applied as it stands,", function()
+  for manifest, jobs in pairs({ ingress = 2, monitoring = 0 }) do
+    it(("converges, rests and upgrades: %s"):format(manifest), function()
+      local run = testing.simulate({
+        policy = POLICY,
+        objects = { bundle(manifest) },
+        steps = {
+          { restart = "controller", expect = { writes = 0 } },
+          { patch = { spec = { version = "2.0.0" } } },
+          { wait = 600, expect = { writes = 0 } },
+        },
+      })
+      for _, step in ipairs({ 1, 3 }) do
+        assert.equal(jobs, #run:events({ step = step, verb = "create", kind = "Job" }))
+      end
+    end)
+  end
+end)
