@@ -205,12 +205,12 @@ static neap_step *annotate(planner *p, const slot *at, bool with_policy_metadata
     return step;
 }
 
-/* A Job that is not kept current may differ from the desired one in what cannot be changed. */
-static neap_step *start_ttl(planner *p, const slot *at)
+/* Only the TTL is sent to a Job that may differ from the desired one in what cannot be changed. */
+static neap_step *start_ttl(planner *p, const slot *at, bool changed)
 {
     const char *reason = "it has finished, so its TTL may run";
     neap_step *step = NULL;
-    if (at->desired->update == UPDATE_APPLY) {
+    if (at->desired->update == UPDATE_APPLY && !changed) {
         step = apply(p, at, reason);
     } else {
         cJSON *patch = neap_metadata_patch(p->arena, at->live, neap_json_object(p->arena));
@@ -240,8 +240,8 @@ neap_step *neap_plan_update(planner *p, slot *at)
     const char *pointer = changed && desired->update != UPDATE_ONCE ? recreate_cause(p, at) : NULL;
     if (pointer)
         return recreate(p, at, pointer);
-    if (neap_once_lacks_ttl(at) && (!changed || desired->update != UPDATE_APPLY))
-        return start_ttl(p, at);
+    if (neap_once_lacks_ttl(at))
+        return start_ttl(p, at, changed);
     if (desired->update != UPDATE_APPLY)
         return annotate(p, at, true);
     neap_step *reclaim = neap_plan_reclaim(p, at);

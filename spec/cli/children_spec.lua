@@ -40,6 +40,18 @@ describe("a Job that has finished", function()
     })
   end)
 
+  it("makes way for the next one, if the policy changed it while it ran", function()
+    local run = testing.simulate({
+      policy = kit.policy,
+      steps = {
+        { apply = kit.parent({ job("a", 0) }), ["for"] = 1 },
+        { patch = { spec = { first = { job("b", 0) } } }, ["for"] = 120 },
+        { wait = 60, expect = { ready = true, writes = 0 } },
+      },
+    })
+    assert.equal(1, runs(run, 2))
+  end)
+
   it("runs again if the policy changes it, or a person asks", function()
     local again = { ["neap.dev/create-again"] = "job/setup" }
     local run = play({ job("a", 30) }, {
