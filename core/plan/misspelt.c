@@ -57,10 +57,46 @@ static void check_map(planner *p, const slot *at, const char *map, const char *n
     }
 }
 
+static bool has_members(const planner *p)
+{
+    for (size_t i = 0; i < p->plan->component_count; i++)
+        if (neap_json_first(p->plan->components[i].members))
+            return true;
+    return false;
+}
+
+/* Children of other kinds may be the parents of another policy. */
+static void check_place(planner *p, const slot *at)
+{
+    static const struct {
+        const char *key, *kind; /* no kind means the parent */
+    } places[] = {
+        {NEAP_ANNOTATION_PAUSED, NULL},
+        {NEAP_ANNOTATION_SKIP_FINALIZE, NULL},
+        {NEAP_ANNOTATION_CREATE_AGAIN, NULL},
+        {NEAP_KEY_PREFIX "restart", "Pod"},
+        {NEAP_KEY_PREFIX "replace", "PersistentVolumeClaim"},
+    };
+    bool is_parent = at->live == p->pass->parent;
+    if (!is_parent && !neap_kind_is(at->kind, "", "Pod") &&
+        !neap_kind_is(at->kind, "", "PersistentVolumeClaim"))
+        return;
+    for (size_t i = 0; i < NEAP_COUNT(places); i++) {
+        const char *key = places[i].key, *kind = places[i].kind;
+        bool misplaced = kind ? !neap_same(at->kind->name, kind) && has_members(p) : !is_parent;
+        if (misplaced && neap_asked(at->live, key) &&
+            !(at->desired && neap_annotation(at->desired->object, key)))
+            report(p, neap_arena_printf(p->arena, "%s: the annotation %s has no effect there; put it on %s%s",
+                                        neap_planner_describe(p, at), key, kind ? "a member's " : "the ",
+                                        kind ? kind : p->plan->parent_kind->name));
+    }
+}
+
 static void check_object(planner *p, const slot *at)
 {
     check_map(p, at, "/metadata/annotations", "annotation");
     check_map(p, at, "/metadata/labels", "label");
+    check_place(p, at);
 }
 
 void neap_plan_misspelt(planner *p)

@@ -79,3 +79,33 @@ describe("a misspelt key", function()
     assert.equal(3, #conditions(annotate("true"), annotate(testing.null)))
   end)
 end)
+
+describe("an annotation on the wrong object", function()
+  for _, case in ipairs({
+    { "paused", "Pod/db-0", "the PostgresCluster" },
+    { "replace", "Pod/db-0", "a member's PersistentVolumeClaim" },
+    { "restart", "PostgresCluster/db", "a member's Pod" },
+  }) do
+    it(("is reported: %s on %s"):format(case[1], case[2]), function()
+      local patch = { metadata = { annotations = { ["neap.dev/" .. case[1]] = "true" } } }
+      local run = testing.simulate({
+        policy = "postgres",
+        objects = {
+          kit.object(
+            "apps.neap.dev/v1",
+            "PostgresCluster",
+            "db",
+            { spec = { image = "patroni:15", instances = 1 } }
+          ),
+        },
+        steps = { { patch = patch, target = case[2], expect = { writes = 0 } } },
+      })
+      local conditions = run:get("PostgresCluster/db").status.conditions
+      cli.assert_contains(
+        conditions[#conditions].message,
+        case[1],
+        "has no effect there; put it on " .. case[3]
+      )
+    end)
+  end
+end)
