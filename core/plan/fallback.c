@@ -149,6 +149,18 @@ bool neap_fallback_retreat(fallback *f, const planner *p, const neap_error *err)
     return calls_anything(f, policy);
 }
 
+bool neap_fallback_doubts_spec(const planner *p)
+{
+    const cJSON *accepted = neap_json_get(p->plan->record->stored, "accepted");
+    return accepted && !p->fallback->parent && !neap_json_equal(accepted, neap_json_get(p->parent, "spec"));
+}
+
+bool neap_fallback_revert(fallback *f, const planner *p, const neap_error *err)
+{
+    return p->plan->deleting && (err->code == NEAP_EREFUSED || err->code == NEAP_EPOLICY) &&
+           neap_fallback_doubts_spec(p) && use_accepted(f, p);
+}
+
 const char *neap_fallback_hold(const fallback *f)
 {
     if (!f->cause.code)

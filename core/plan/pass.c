@@ -206,6 +206,10 @@ neap_plan *neap_plan_build(const neap_pass *pass, neap_arena *arena)
         p = fresh;
         rc = attempt(&p, NULL, &err);
     }
+    if (rc < 0 && rc != NEAP_EASK && neap_fallback_revert(&f, &p, &err)) {
+        p = fresh;
+        rc = attempt(&p, NULL, &err);
+    }
     cJSON *logs = p.plan->effects.logs;
     while (rc < 0 && rc != NEAP_EASK && neap_fallback_retreat(&f, &p, &err)) {
         neap_read *reads = p.reader.reads;

@@ -250,6 +250,11 @@ void neap_planner_end_script(planner *p);
 
 /** Changes `f` so that the next attempt may get past the failure of `p`. False if there is to be none. */
 bool neap_fallback_retreat(fallback *f, const planner *p, const neap_error *err);
+/** Whether the script would see a spec other than the last accepted one, where one is stored. */
+bool neap_fallback_doubts_spec(const planner *p);
+/** For a teardown that has failed: makes `f` use the accepted spec, with nothing held. False if that is no
+ * help. */
+bool neap_fallback_revert(fallback *f, const planner *p, const neap_error *err);
 /** Why every component is held, or NULL. */
 const char *neap_fallback_hold(const fallback *f);
 /** Adds the accepted spec to the next record, and in a fallback what the pass could not learn anew. */

@@ -148,7 +148,9 @@ static int finalize(planner *p, size_t index, neap_error *err)
     if (neap_json_true(record, "/finalized"))
         return NEAP_OK;
     neap_output output = {0};
-    if (neap_planner_script(p, err) < 0 || neap_script_finalize(&output, p->script, index, err) < 0 ||
+    if (neap_planner_script(p, err) < 0 ||
+        (neap_fallback_doubts_spec(p) && neap_script_validate(p->script, err) < 0) ||
+        neap_script_finalize(&output, p->script, index, err) < 0 ||
         neap_plan_actions(p, index, &output, err) < 0)
         return err->code;
     if (output.done && p->plan->components[index].ready) {

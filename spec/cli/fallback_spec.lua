@@ -40,6 +40,15 @@ describe("a refused spec", function()
     end)
   end
 
+  for _, spec in ipairs({ { image = "typo" }, { image = "late", bug = "finalize" } }) do
+    it("is not the one that `finalize` gets: " .. spec.image, function()
+      play({
+        { patch = { spec = spec }, expect = { degraded = "spec.image" } },
+        { delete = "Fragile/f", expect = { objects = { ["Fragile/f"] = testing.null } } },
+      })
+    end)
+  end
+
   it("leaves the status current, and Degraded with the field", function()
     local why = { reason = "InvalidSpec", message = "spec.image: there is no such image" }
     local status = {

@@ -50,6 +50,11 @@ local function repair(ctx)
   return { pod(ctx, ctx.memory.image, "repair"), config("extra", {}) }
 end
 
+local function finalize(ctx)
+  assert(ctx.spec.bug ~= "finalize", "a bug in finalize")
+  return ctx.spec.image ~= "typo"
+end
+
 return neap.policy({
   name = "fragile",
   parent = {
@@ -67,7 +72,7 @@ return neap.policy({
     { apiGroups = { "" }, resources = { "pods/eviction" }, verbs = { "create" } },
   },
   components = {
-    settings = { desired = settings },
+    settings = { desired = settings, finalize = finalize },
     server = { after = { "settings" }, desired = server, repair = repair },
   },
   status = function(ctx)
