@@ -1,10 +1,16 @@
 local testing = require("neap.testing")
 
 local POLICY = "spec/support/policies/bundle"
+local DEFAULT = { apiVersion = "v1", kind = "Namespace", metadata = { name = "default" } }
 
 local function bundle(manifest)
   local metadata = { name = "stack" }
-  return { apiVersion = "specs.neap.dev/v1", kind = "Bundle", metadata = metadata, spec = { manifest = manifest } }
+  return {
+    apiVersion = "specs.neap.dev/v1",
+    kind = "Bundle",
+    metadata = metadata,
+    spec = { manifest = manifest },
+  }
 end
 
 describe("an install manifest, applied as it stands,", function()
@@ -12,7 +18,7 @@ describe("an install manifest, applied as it stands,", function()
     it(("converges, rests and upgrades: %s"):format(manifest), function()
       local run = testing.simulate({
         policy = POLICY,
-        objects = { bundle(manifest) },
+        objects = { bundle(manifest), DEFAULT },
         steps = {
           { restart = "controller", expect = { writes = 0 } },
           { patch = { spec = { version = "2.0.0" } } },

@@ -15,7 +15,12 @@ describe("an install manifest, applied as it stands,", function()
       ns:delete("namespace/" .. name, "--wait=false", "--ignore-not-found")
     end)
     local spec = { manifest = manifest, image = cluster.image("busybox") }
-    cluster.create({ apiVersion = "specs.neap.dev/v1", kind = "Bundle", metadata = { name = name }, spec = spec })
+    cluster.create({
+      apiVersion = "specs.neap.dev/v1",
+      kind = "Bundle",
+      metadata = { name = name },
+      spec = spec,
+    })
     return ns, name, "bundle/" .. name
   end
 
@@ -64,7 +69,10 @@ describe("an install manifest, applied as it stands,", function()
     local ns, name, ref = install("monitoring")
     ns:await_condition(ref, "Ready")
     upgrade(ns, ref)
-    assert.same({ version = "2.0.0", interval = "30s", selector = {}, endpoints = {} }, ns:get("collector/main").spec)
+    assert.same(
+      { version = "2.0.0", interval = "30s", selector = {}, endpoints = {} },
+      ns:get("collector/main").spec
+    )
     assert_rest()
 
     ns:delete(ref)
