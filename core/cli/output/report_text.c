@@ -196,9 +196,9 @@ static void print_summary(const cJSON *summary)
 {
     size_t parents = figure(summary, "/parents"), failed = figure(summary, "/failed");
     size_t pods = figure(summary, "/podsRestarted"), deleted = figure(summary, "/objectsDeleted");
-    if (figure(summary, "/changed"))
+    if (figure(summary, "/changed") || figure(summary, "/rejected"))
         print_step_counts(summary);
-    else if (!failed && !figure(summary, "/rejected"))
+    else if (!failed)
         cli_line(CLI_GREEN, "No changes.");
     cli_print(CLI_BOLD, "Blast radius: ");
     cli_print(CLI_PLAIN, "%zu of %zu parent%s changed, ", figure(summary, "/changed"), parents,
