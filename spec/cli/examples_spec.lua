@@ -54,5 +54,16 @@ describe("docs/tutorial.md", function()
     fs.write(folder .. "/site.lua", grown)
     local change = follow(blocks.console[2]):match("2%. apply later.yaml.*")
     assert.matches("update ConfigMap/tides[^\n]*\n[^\n]*update Deployment/tides.*create Pod", change)
+
+    fs.write(folder .. "/site.lua", grown:match("(.*)return policy") .. blocks.lua[3] .. "return policy\n")
+    local page = { ["ConfigMap/tides"] = { data = { ["index.html"] = "High water at noon" } } }
+    require("neap.testing").simulate({
+      policy = folder .. "/site.lua",
+      steps = {
+        { apply = folder .. "/tides.yaml" },
+        { patch = { spec = { text = "<script>" } }, expect = { degraded = "scripts are not allowed" } },
+        { delete = "ConfigMap/tides", expect = { degraded = "scripts are not allowed", objects = page } },
+      },
+    })
   end)
 end)
