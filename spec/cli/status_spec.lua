@@ -73,7 +73,7 @@ Last error (PolicyError):
 
   it("shows an outage first, and each member's condition, node and missing improvements", function()
     local members = {
-      { name = "db-0", condition = "stranded", node = "node-1", healthy = false },
+      { name = "db-0", condition = "stranded", node = "node-1", note = "is stranded since noon" },
       { name = "db-1", condition = "serving", node = "node-22", healthy = true, draining = true },
       {
         name = "db-2",
@@ -95,7 +95,7 @@ Last error (PolicyError):
 Database shop/db: Progressing, unavailable (db-0 is stranded)
 Policy db, revision r
 └─ members  waiting (budget closed): db-0 is stranded
-   ├─ db-0  node-1   stranded
+   ├─ db-0  node-1   stranded since noon
    ├─ db-1  node-22  healthy, its node is draining
    ├─ db-2  node-3   serving (until it restarts, it lacks zones, ndots)
    └─ db-3           gone

@@ -40,6 +40,16 @@ static void print_health(const cJSON *member)
         cli_print(CLI_YELLOW, "  health unknown");
 }
 
+/* What follows the condition in a note such as "is stranded on node-1", or NULL if the note says something
+ * else. */
+static const char *rest_of_note(const cJSON *member)
+{
+    const char *condition = text_at(member, "/condition"), *note = text_at(member, "/note");
+    if (!*condition || !neap_has_prefix(note, "is ") || !neap_has_prefix(note + strlen("is "), condition))
+        return NULL;
+    return note + strlen("is ") + strlen(condition);
+}
+
 static void print_lacks(const cJSON *names)
 {
     NEAP_JSON_EACH (name, names)
@@ -65,13 +75,15 @@ static void print_members(const cJSON *members, const char *trunk)
         if (nodes)
             cli_print(CLI_DIM, "  %-*s", nodes, text_at(member, "/node"));
         print_health(member);
+        if (rest_of_note(member))
+            cli_print(CLI_PLAIN, "%s", rest_of_note(member));
         if (neap_json_true(member, "/draining"))
             cli_print(CLI_YELLOW, ", its node is draining");
         if (cJSON_IsFalse(neap_json_get(member, "current")))
             cli_print(CLI_YELLOW, ", outdated");
         if (*phase && !neap_same(phase, "active"))
             cli_print(CLI_YELLOW, ", %s", phase);
-        if (*text_at(member, "/note"))
+        if (*text_at(member, "/note") && !rest_of_note(member))
             cli_print(CLI_PLAIN, ": %s", text_at(member, "/note"));
         print_lacks(neap_json_get(member, "lacks"));
         cli_end();
