@@ -47,7 +47,7 @@ bool neap_controller_state(neap_policy_state *out, const neap_controller *contro
     if (!s)
         return false;
     *out = (neap_policy_state){
-        .synced = neap_served_synced(s),
+        .synced = s->synced && s->revisions.newest->level >= NEAP_REVISION_FIT,
         .parents = s->synced ? neap_store_count(s->parents.store) : 0,
         .moving = s->revisions.moving,
         .error = neap_served_error(s),
