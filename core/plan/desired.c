@@ -86,7 +86,9 @@ static const neap_source *find_source(const planner *p, const cJSON *object, nea
     const char *id = neap_arena_printf(p->arena, "%s/%s", api_version, name);
     const neap_kind *kind = NULL;
     if (neap_kinds_require(&kind, p->pass->view->kinds, id, err) < 0) {
-        neap_fail(err, NEAP_EINVALID, "%s; the kind of every child must be in `owns`", err->message);
+        neap_fail(err, NEAP_EINVALID, "%s; %s", err->message,
+                  neap_json_get(object, "items") ? "return the items of a list, not the list"
+                                                 : "the kind of every child must be in `owns`");
         return NULL;
     }
     const neap_source *source = neap_view_source(p->pass->view, kind, NEAP_SOURCE_OWNED);

@@ -1,3 +1,5 @@
+local cli = require("spec.support.cli")
+local neap = require("spec.support.neap")
 local testing = require("neap.testing")
 
 local POLICY = "spec/support/policies/bundle"
@@ -30,4 +32,13 @@ describe("an install manifest, applied as it stands,", function()
       end
     end)
   end
+end)
+
+describe("a policy that returns a List", function()
+  it("is told to return its items", function()
+    local list = 'return { { apiVersion = "v1", kind = "SecretList", items = {} } }'
+    local result =
+      neap.run({ "plan", cli.policy('owns = { "v1/Secret" },', list), "-f", cli.file({ cli.sample("a") }) })
+    cli.assert_contains(result.stderr, "return the items")
+  end)
 end)
