@@ -10,9 +10,12 @@ enum {
     TAKEOVER_MS = 15000
 }; /* a lease's duration */
 
+/* One command may carry both questions and actions, on its standard input. */
 static const char *action_key(neap_arena *arena, const cJSON *probe)
 {
-    return neap_json_text(arena, neap_json_at(probe, "/exec/command"), NEAP_JSON_COMPACT);
+    const char *command = neap_json_text(arena, neap_json_at(probe, "/exec/command"), NEAP_JSON_COMPACT);
+    const char *input = neap_json_str(probe, "/exec/stdin");
+    return neap_arena_printf(arena, "%s%s", command, input ? input : "");
 }
 
 void sim_faults_learn_actions(sim_injector *injector, const neap_plan *plan)
