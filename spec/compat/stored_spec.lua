@@ -176,6 +176,11 @@ for _, case in ipairs(cases) do
     end)
 
     if case.policy == case.name then
+      it("needs no restart by the release's own Lua, once this build has rolled it", function()
+        local rolled = objects_of(simulate(case.policy, cli.file(at_rest(case)), { case.edit }))
+        assert_same_objects(rolled, simulate(pinned(case.name), cli.file(rolled)).objects, "Pod")
+      end)
+
       it("is rolled to the end by the release's own Lua", function()
         local before = a_moment_later(in_mid_roll(case))
         assert_rolled(case, before, simulate(pinned(case.name), cli.file(before)))
