@@ -1,5 +1,7 @@
 -- Tells a rollout from an outage. A change explains one missing Pod and those of new nodes, for as long as it
 -- makes progress. Any other missing Pod is an outage.
+local placement = require("placement")
+
 local conditions = {}
 
 ---@class pernode.Memory
@@ -29,7 +31,12 @@ end
 ---@param available integer
 local function report_shortfall(ctx, live, available)
   local memory, wanted = ctx.memory, live.spec.replicas
-  local message = ("%d of %d Pods are available"):format(available, wanted)
+  local trouble = placement.trouble(ctx)
+  local message = ("%d of %d Pods are available%s"):format(
+    available,
+    wanted,
+    trouble and ": " .. trouble or ""
+  )
   local changing = memory.settled ~= live.metadata.generation
   local stalled = changing and overdue(ctx, live)
   local reason = stalled and "RolloutStalled" or changing and "PodsUpdating" or "UnavailablePod"

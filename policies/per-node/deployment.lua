@@ -54,7 +54,7 @@ function deployment.budget(ctx)
       selector = { matchLabels = placement.labels(ctx) },
       unhealthyPodEvictionPolicy = "AlwaysAllow",
     },
-    neap = { ready = true },
+    neap = { ready = true, repair = true },
   }
 end
 

@@ -20,6 +20,30 @@ function placement.nodes(ctx)
   return ctx:list("v1/Node", { selector = { matchLabels = ctx.spec.nodeSelector } })
 end
 
+---@param node neap.Object
+---@return string?
+local function trouble_of(node)
+  for _, condition in ipairs((node.status or {}).conditions or {}) do
+    if condition.type == "Ready" and condition.status ~= "True" then
+      return "is not ready; bring it back or delete it"
+    end
+  end
+  return (node.spec or {}).unschedulable and "is cordoned; uncordon or delete it" or nil
+end
+
+---The first node that may lack its Pod by its own fault. The budget keeps the other Pods meanwhile.
+---@param ctx neap.Context
+---@return string?
+function placement.trouble(ctx)
+  for _, node in ipairs(placement.nodes(ctx)) do
+    local trouble = trouble_of(node)
+    if trouble then
+      return ("the node %s %s"):format(node.metadata.name, trouble)
+    end
+  end
+  return nil
+end
+
 ---A new selector that matches nothing is more likely a slip than a wish to stop every Pod.
 ---@param ctx neap.Context
 ---@return string?

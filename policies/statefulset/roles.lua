@@ -1,5 +1,6 @@
 -- Finding the primary and moving it, in the way that the annotations describe.
 local neap = require("neap")
+local members = require("neap.members")
 local settings = require("settings")
 
 local roles = {}
@@ -86,7 +87,9 @@ function roles.observe(ctx, set)
     local note = is_primary and not role and "it does not answer primary-probe"
       or health and not health[m.name] and "it does not pass health-probe"
       or nil
-    seen[m.name] = { healthy = not note or nil, role = role, note = note }
+    -- Only a probe that it passes vouches for a Pod that is not ready.
+    local works = members.main_ready(m) or health or given["primary-probe"] and role == "primary"
+    seen[m.name] = { healthy = not note and works and true or nil, role = role, note = note }
   end
   return seen
 end

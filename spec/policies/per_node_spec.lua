@@ -241,3 +241,30 @@ describe("a NodeService", function()
     )
   end)
 end)
+
+describe("a NodeService whose nodes are disturbed", function()
+  it("lets one drain through, and names the node that holds up the next", function()
+    play(service(), {
+      { drain = "a", expect = { drained = true, degraded = "the node a is cordoned" } },
+      { drain = "b", ["for"] = 30, expect = { evicted = {}, degraded = "the node a is cordoned" } },
+      { uncordon = "a", expect = { drained = true, degraded = "the node b is cordoned" } },
+      { uncordon = "b" },
+    })
+  end)
+
+  it("names a node that is dead", function()
+    play(service(), {
+      { loseNode = "b", ["for"] = 90, expect = { degraded = "the node b is not ready" } },
+      { reviveNode = "b" },
+    })
+  end)
+
+  it("gets its budget back while an input is missing", function()
+    local missing = { degraded = "the ConfigMap settings does not exist" }
+    local run = play(service(nil, { envFrom = { { configMapRef = { name = "settings" } } } }), {
+      { delete = "ConfigMap/settings", expect = missing },
+      { delete = "PodDisruptionBudget/api", expect = missing },
+    })
+    assert.truthy(run:get("PodDisruptionBudget/api"))
+  end)
+end)

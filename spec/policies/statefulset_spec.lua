@@ -198,3 +198,23 @@ describe("the service-name example", function()
     assert.not_equal("None", run:get("Service/zk").spec.clusterIP)
   end)
 end)
+
+describe("a StatefulSet's Pod that is due to restart and is not ready", function()
+  -- Another Pod is down, so the checks would hold the roll.
+  local function restarted(settings)
+    local restart = { metadata = { annotations = { ["neap.dev/restart"] = "true" } } }
+    return play(settings, {
+      { fail = "db-1", ["for"] = 5 },
+      { unready = "db-2", ["for"] = 5 },
+      { target = "Pod/db-2", patch = restart, ["for"] = 30 },
+    }).steps[4].disrupted
+  end
+
+  it("is replaced without the checks", function()
+    assert.same({ "db-2" }, restarted(BY_LABEL))
+  end)
+
+  it("waits for them if it passes health-probe", function()
+    assert.same({}, restarted(BY_HTTP))
+  end)
+end)
