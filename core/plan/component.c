@@ -142,11 +142,13 @@ static int plan_objects(planner *p, size_t index, cJSON *objects, neap_error *er
 {
     if (neap_access_sift(p, index, objects, err) < 0)
         return err->code;
-    size_t count = neap_json_count(objects);
-    slot **slots = NEAP_NEW(p->arena, slot *, count);
-    for (size_t i = 0; i < count; i++)
-        if (neap_desired_add(&slots[i], p, index, neap_json_detach(objects, objects->child), err) < 0)
+    size_t count = 0, returned = neap_json_count(objects);
+    slot **slots = NEAP_NEW(p->arena, slot *, returned);
+    for (size_t i = 0; i < returned; i++) {
+        if (neap_desired_add(&slots[count], p, index, neap_json_detach(objects, objects->child), err) < 0)
             return NEAP_EINVALID;
+        count += slots[count] != NULL;
+    }
 
     const char *last = neap_json_str(stored_component(p, index), "/applied");
     neap_digest now = state_digest(slots, count);

@@ -150,8 +150,11 @@ int neap_desired_add(slot **out, planner *p, size_t component, cJSON *object, ne
     desired->hash = hash_of(p->arena, object, desired->ignore);
 
     slot *at = neap_slot_ensure(p, kind, neap_json_str(object, "/metadata/namespace"), name);
+    *out = NULL;
+    if (at->desired && neap_same(at->desired->hash.hex, desired->hash.hex))
+        return NEAP_OK; /* an extension may add what a later release of its base has too */
     if (at->desired)
-        return neap_fail(err, NEAP_EINVALID, "%s was already returned by component %s",
+        return neap_fail(err, NEAP_EINVALID, "%s was already returned by component %s, with other content",
                          neap_planner_describe(p, at), p->plan->components[at->desired->component].name);
     at->desired = desired;
     *out = at;

@@ -184,6 +184,7 @@ void neap_children_record(planner *p);
 
 /* desired.c */
 
+/** `*out` is NULL for a repetition of an object that the pass has already returned. */
 int neap_desired_add(slot **out, planner *p, size_t component, cJSON *object, neap_error *err);
 
 /* bookkeeping.c */
