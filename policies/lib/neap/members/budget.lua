@@ -56,6 +56,27 @@ local function alone(set, m)
 end
 
 ---@param set neap.Set
+---@return neap.Object?
+local function live_budget(set)
+  for _, child in ipairs(set.ctx:children(format.BUDGET)) do
+    if child.metadata.name == set.name then
+      return child
+    end
+  end
+  return nil
+end
+
+---Without a `leave` hook a member goes in the pass that chooses it. An open budget then stays open, so that the
+---API server lets either that eviction through or a drain's, and never both.
+---@param set neap.Set
+---@return boolean
+local function leaves_at_once(set)
+  local leaving = set.removal and set.removal.member.phase == "left" and not set.hooks.leave
+  local object = leaving and not gates.others_ready(set, set.removal.member) and live_budget(set)
+  return object and object.spec.minAvailable == #set.members - 1 and set.size <= #set.members or false
+end
+
+---@param set neap.Set
 ---@return string?
 local function reason_to_close(set)
   if set.memory.asleep or #set.members == 0 then
@@ -65,6 +86,8 @@ local function reason_to_close(set)
   local obstacle, draining = drain.prepare(set)
   if #set.members == 1 and set.size <= 1 then
     return alone(set, set.members[1])
+  elseif not obstacle and leaves_at_once(set) then
+    return nil
   elseif obstacle or set.preparing or set.scaling then
     return obstacle or set.waiting or "a member is about to stop"
   elseif set.removal and (set.removal.repair or gates.others_ready(set, set.removal.member)) then
@@ -105,7 +128,9 @@ end
 ---@param m neap.Member
 ---@return boolean
 function budget.lets_go(set, m)
-  return not set.closed or not live.ready(m.pod) and (set.unready_may_go or live.phase(m.pod) == "Pending")
+  return not set.closed
+    or m.phase == "left"
+    or not live.ready(m.pod) and (set.unready_may_go or live.phase(m.pod) == "Pending")
 end
 
 ---A new member must not start under a namesake's budget. One that is not among the children may not exist yet.
@@ -114,12 +139,7 @@ function budget.check_name(set)
   local newcomer = set:where(function(m)
     return m.phase == "joining" and not m.revision
   end)[1]
-  for _, child in ipairs(newcomer and set.ctx:children(format.BUDGET) or {}) do
-    if child.metadata.name == set.name then
-      return
-    end
-  end
-  set.foreign_budget = newcomer and set.ctx:fetch(format.BUDGET, set.name) ~= nil
+  set.foreign_budget = newcomer and not live_budget(set) and set.ctx:fetch(format.BUDGET, set.name) ~= nil
 end
 
 ---@param set neap.Set
@@ -127,10 +147,22 @@ end
 local function count(set)
   return #set:where(function(m)
     if set.guard then
-      return m.phase ~= "left" or live.present(m.pod)
+      return m.phase ~= "left" or live.present(m.pod) and not set.closed
     end
     return m.phase == "active" or m.phase ~= "joining" and m.record.from ~= "joining" and live.present(m.pod)
   end)
+end
+
+---A closed budget leaves out a member that has left, which so can be evicted while no other can.
+---@param set neap.Set
+---@return table
+local function selector(set)
+  local gone = set.closed and set:in_phase("left")[1]
+  return {
+    matchLabels = set:selector(),
+    matchExpressions = gone and { { key = format.MEMBER, operator = "NotIn", values = { gone.name } } }
+      or nil,
+  }
 end
 
 ---@param set neap.Set
@@ -145,7 +177,7 @@ function budget.object(set)
     metadata = { name = set.name },
     spec = {
       minAvailable = least,
-      selector = { matchLabels = set:selector() },
+      selector = selector(set),
       -- At 0, IfHealthyBudget would keep an unready Pod for ever.
       unhealthyPodEvictionPolicy = set.guard and least > 0 and not set.unready_may_go and "IfHealthyBudget"
         or "AlwaysAllow",

@@ -1,10 +1,14 @@
 -- Stopping the whole set, the primary last: to hibernate, or because the parent is deleted.
+local neap = require("neap")
 local gates = require("neap.members.gates")
 local live = require("neap.members.live")
 local primary = require("neap.members.primary")
 local removal = require("neap.members.removal")
 
 local stop = {}
+
+-- Seconds for which a deletion waits for a failover that is under way.
+local ELECTION = 60
 
 ---A Pod on a dead node is told to stop, and not waited for.
 ---@param set neap.Set
@@ -47,11 +51,27 @@ function stop.hibernate(set)
   end
 end
 
+---A member that serves while none leads may be about to, and would then have the newest data.
+---@param set neap.Set
+---@return boolean
+local function electing(set)
+  local heir = not set.primary
+    and set:where(function(m)
+      return m.role and m.condition == "serving"
+    end)[1]
+  local since = heir and neap.time(set.ctx.parent.metadata.deletionTimestamp or "")
+  return since and set:time_left(since, ELECTION) > 0 or false
+end
+
 ---Stops all but the primary, so that none takes over from it unrecorded. The core then deletes the rest.
 ---@param set neap.Set
 ---@return boolean done
 function stop.replicas(set)
-  if not primary.mark_claims(set) then
+  if electing(set) then
+    set:wait("waiting to see which member becomes the primary")
+    set.ctx:requeue(2)
+    return false
+  elseif not primary.mark_claims(set) then
     set:wait("recording that %s was the last primary", set.last_primary.name)
     return false
   end
