@@ -14,6 +14,7 @@ local ensemble = {}
 ---@field spec? fun(ctx: neap.Context): table Fits `schema.ensemble()`, and has `image`. The parent's by default.
 ---@field field? string Where the parent has that spec, for messages: "spec" by default.
 ---@field after? string[]
+---@field validated? boolean The policy's `parent.validate` calls `schema.validate`, so the component need not.
 
 ---@param options? zookeeper.Options
 ---@return neap.Component
@@ -23,7 +24,8 @@ function ensemble.component(options)
   local spec = options.spec or function(ctx)
     return ctx.spec
   end
-  return members.component({
+  local check = options.validated and schema.check_members or schema.check
+  local component = members.component({
     name = options.name,
     after = options.after,
     owns = { "v1/ConfigMap", "v1/Service" },
@@ -35,7 +37,7 @@ function ensemble.component(options)
       return pod.blueprint(set, m, spec(ctx), field)
     end,
     shared = function(ctx, set)
-      schema.check(ctx, set, spec(ctx), field)
+      check(ctx, set, spec(ctx), field)
       return { services.clients(set), services.peers(set), membership.seed(ctx, set) }
     end,
     can_adopt = pod.can_adopt,
@@ -54,7 +56,18 @@ function ensemble.component(options)
     end,
     -- An addition that was under way when the scale-up was reverted may land after `leave`.
     forget = membership.remove,
+    can_spare = function(ctx, set)
+      if #set.members == 1 and spec(ctx).ephemeral then
+        return false, "its only copy of the data is in the Pod"
+      end
+      return membership.can_spare(ctx, set)
+    end,
+    available = membership.available,
+    successors = true,
   })
+  return members.disruption.follow(component, function(ctx)
+    return spec(ctx).disruption
+  end)
 end
 
 ---What clients in the same namespace connect to.

@@ -78,6 +78,33 @@ function membership.in_sync(_, _m, set)
   return true
 end
 
+---Any one voter could go and leave a majority. A single server has none to keep.
+---@param ctx neap.Context
+---@param set neap.Set
+---@return boolean
+---@return string?
+function membership.can_spare(ctx, set)
+  local synced, reason = membership.in_sync(ctx, set.members[1], set)
+  if synced and assert(view_of(set)).count == 2 then
+    return false, "a quorum of two voters needs both"
+  end
+  return synced, reason
+end
+
+---A leader exists only while it has a quorum. Clients reach it through any member that is ready.
+---@param _ neap.Context
+---@param set neap.Set
+---@return boolean
+---@return string reason
+---@return string message
+function membership.available(_, set)
+  local healthy = set:where(function(m)
+    return m.healthy
+  end)
+  local led = set.primary ~= nil
+  return led and #healthy > 0, "NoQuorum", led and "no server's Pod is ready" or NO_QUORUM
+end
+
 ---Asks the leader for one change, on the condition that the configuration is still the one that was observed.
 ---@param ctx neap.Context
 ---@param set neap.Set

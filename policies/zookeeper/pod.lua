@@ -73,7 +73,7 @@ end
 ---@param files table<string, string>
 ---@return table
 local function build(set, m, spec, files)
-  return workload.override({
+  return {
     metadata = {
       labels = { ["app.kubernetes.io/name"] = "zookeeper", ["app.kubernetes.io/instance"] = set.name },
       annotations = {
@@ -84,12 +84,7 @@ local function build(set, m, spec, files)
     spec = {
       automountServiceAccountToken = false,
       enableServiceLinks = false,
-      securityContext = {
-        runAsUser = 1000,
-        runAsGroup = 1000,
-        fsGroup = 1000,
-        fsGroupChangePolicy = "OnRootMismatch",
-      },
+      securityContext = workload.run_as(1000, spec.fixedIds),
       affinity = workload.spread(set:labels()),
       containers = { container(set, m, spec) },
       volumes = {
@@ -99,7 +94,7 @@ local function build(set, m, spec, files)
         spec.ephemeral and { name = "data", emptyDir = {} } or nil,
       },
     },
-  }, spec.pod)
+  }
 end
 
 ---@param set neap.Set
@@ -109,13 +104,15 @@ end
 ---@return neap.Blueprint
 function pod.blueprint(set, m, spec, field)
   local files = neap.merge(scripts.files, { ["zoo.cfg"] = settings.render(spec.config) })
-  return {
-    pod = neap.merge(build(set, m, spec, files), { spec = { subdomain = names.peers(set) } }),
+  local blueprint = workload.blueprint(set.ctx, m, {
+    pod = build(set, m, spec, files),
     claims = not spec.ephemeral and { workload.claim("data", spec.storage, field .. ".storage") } or nil,
     objects = {
       { apiVersion = "v1", kind = "ConfigMap", metadata = { name = m.name .. "-config" }, data = files },
     },
-  }
+  }, { overrides = { { field = field .. ".pod", value = spec.pod } }, ndots = 5 })
+  blueprint.pod.spec.subdomain = names.peers(set)
+  return blueprint
 end
 
 ---A Pod's successor must have its name in DNS and its claim, or the roll would cost the quorum or the data.

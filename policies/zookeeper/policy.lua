@@ -9,14 +9,26 @@ return neap.policy({
     apiVersion = "apps.neap.dev/v1",
     kind = "ZookeeperCluster",
     shortNames = { "zkc" },
-    spec = neap.merge(schema.ensemble(), { required = { "image" } }),
+    spec = neap.merge(schema.ensemble(), {
+      required = { "image" },
+      ["x-kubernetes-validations"] = {
+        {
+          rule = "!self.ephemeral || self.replicas > 0",
+          fieldPath = ".replicas",
+          message = schema.NO_HIBERNATION,
+        },
+      },
+    }),
+    validate = function(ctx)
+      schema.validate(ctx, ctx.name, ctx.spec, "spec")
+    end,
     columns = {
       { name = "Replicas", type = "integer", jsonPath = ".spec.replicas" },
       { name = "Serving", type = "integer", jsonPath = ".status.serving" },
       { name = "Leader", type = "string", jsonPath = ".status.leader" },
     },
   },
-  components = { zookeeper = ensemble.component() },
+  components = { zookeeper = ensemble.component({ validated = true }) },
   status = function(ctx)
     return ensemble.status(ctx.name)
   end,

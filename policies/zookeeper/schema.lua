@@ -1,7 +1,9 @@
+local members = require("neap.members")
+local common = require("neap.settings")
 local settings = require("settings")
 local workload = require("neap.workload")
 
-local schema = {}
+local schema = { NO_HIBERNATION = "0 would lose the data of an ephemeral ensemble" }
 
 ---The spec of an ensemble. No field is required, so a policy may supply the image from elsewhere.
 ---@return table
@@ -20,6 +22,8 @@ function schema.ensemble()
       },
       resources = workload.schema.resources(),
       pod = workload.schema.pod(),
+      fixedIds = workload.schema.fixed_ids(),
+      disruption = members.disruption.schema(),
       config = {
         type = "object",
         description = "Settings of zoo.cfg.",
@@ -50,20 +54,25 @@ end
 
 ---Refuses what the schema cannot.
 ---@param ctx neap.Context
+---@param name string The ensemble's.
+---@param spec table
+---@param field string
+function schema.validate(ctx, name, spec, field)
+  if #name > 54 or not name:find("^[a-z][a-z0-9-]*$") then
+    local rule = "must start with a letter, and be at most 54 letters, digits and dashes"
+    ctx:refuse(("metadata.name: %s %s"):format(name, rule))
+  elseif spec.ephemeral and spec.replicas == 0 then
+    ctx:refuse(field .. ".replicas: " .. schema.NO_HIBERNATION)
+  end
+  common.check(ctx, settings.RULES, spec.config, field .. ".config")
+end
+
+---Refuses a change that the members that exist cannot follow.
+---@param ctx neap.Context
 ---@param set neap.Set
 ---@param spec table
 ---@param field string
-function schema.check(ctx, set, spec, field)
-  if #set.name > 54 or not set.name:find("^[a-z][a-z0-9-]*$") then
-    ctx:refuse(
-      ("metadata.name: %s must start with a letter, and be at most 54 letters, digits and dashes"):format(
-        set.name
-      )
-    )
-  end
-  if spec.ephemeral and spec.replicas == 0 then
-    ctx:refuse(field .. ".replicas: 0 would lose the data of an ephemeral ensemble")
-  end
+function schema.check_members(ctx, set, spec, field)
   local view = set:moving_in() and set.primary and set.primary.observed.view
   if view and view.count ~= spec.replicas then
     ctx:refuse(("%s.replicas: must be %d until the adopted members have restarted"):format(field, view.count))
@@ -73,12 +82,16 @@ function schema.check(ctx, set, spec, field)
       ctx:refuse(field .. ".ephemeral: cannot change while the ensemble has members")
     end
   end
-  for key, value in pairs(spec.config or {}) do
-    local fault = settings.fault(key, value)
-    if fault then
-      ctx:refuse(("%s.config[%q]: %s"):format(field, key, fault))
-    end
-  end
+end
+
+---Both checks.
+---@param ctx neap.Context
+---@param set neap.Set
+---@param spec table
+---@param field string
+function schema.check(ctx, set, spec, field)
+  schema.validate(ctx, set.name, spec, field)
+  schema.check_members(ctx, set, spec, field)
 end
 
 return schema

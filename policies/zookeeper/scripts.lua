@@ -9,8 +9,16 @@ scripts.alive = { "bash", "-c", CONNECT .. "printf ruok >&3 && read -rt 8 -n 4 -
 scripts.serving =
   { "bash", "-c", CONNECT .. "printf srvr >&3 && exec grep -Eq '^Mode: (leader|follower)' <&3" }
 
+-- BusyBox's `timeout` would leave a zombie at each call.
 local OBSERVE = [=[
-ask() { printf %s "$1" >&3 && timeout 10 grep -E "$2" <&3; } 3<>/dev/tcp/127.0.0.1/2181
+ask() {
+  local line
+  printf %s "$1" >&3 || return
+  while read -rt 10 -u 3 line || [[ $line ]]; do
+    if [[ $line =~ $2 ]]; then echo "$line"; fi
+    line=
+  done
+} 3<>/dev/tcp/127.0.0.1/2181
 mode=$(ask srvr '^Mode: |not currently serving')
 echo "$mode"
 if [[ $mode == 'Mode: leader' ]]; then

@@ -8,7 +8,7 @@ local services = {}
 ---@param spec table
 ---@return neap.Object
 local function service(set, name, spec)
-  spec.selector = set:labels()
+  spec.selector = set:selector()
   return {
     apiVersion = "v1",
     kind = "Service",

@@ -1,5 +1,6 @@
 -- The static part of zoo.cfg. The start script adds where the membership is, and a password.
 local neap = require("neap")
+local common = require("neap.settings")
 local names = require("names")
 
 local settings = {}
@@ -25,38 +26,24 @@ local FIXED = {
   quorumListenOnAllIPs = "true",
 }
 
-local RESERVED = {
-  "^server%.",
-  "^group",
-  "^weight",
-  "^peerType$",
-  "^dataLogDir$",
-  "^dynamicConfigFile",
-  "^clientPortAddress$",
-  "^DigestAuthenticationProvider%.superDigest$",
-}
-
 local COUNTS = { tickTime = true, initLimit = true, syncLimit = true }
 
----Why a setting cannot be taken, if so. What passes is one line that means only itself in a properties file.
+---@type neap.SettingRules
+settings.RULES = {
+  managed = [[dataDir clientPort reconfigEnabled standaloneEnabled quorumListenOnAllIPs server.* group* weight*
+    peerType dataLogDir dynamicConfigFile* clientPortAddress DigestAuthenticationProvider.superDigest]],
+  ascii = true,
+  fault = function(key, value)
+    return COUNTS[key] and not value:find("^[1-9]%d*$") and "must be a positive integer" or nil
+  end,
+}
+
+---Why a setting cannot be taken, if so.
 ---@param key string
 ---@param value string|integer
 ---@return string?
 function settings.fault(key, value)
-  local reserved = FIXED[key] ~= nil
-  for _, pattern in ipairs(RESERVED) do
-    reserved = reserved or key:find(pattern) ~= nil
-  end
-  if not key:find("^%w[%w._-]*$") then
-    return "a name has only letters, digits, dots, dashes and underscores"
-  elseif reserved then
-    return "the policy manages this setting"
-  elseif tostring(value):find("[^ -~]") or tostring(value):find("\\", 1, true) then
-    return "a value has only printable ASCII characters, and no backslash"
-  elseif COUNTS[key] and not tostring(value):find("^[1-9]%d*$") then
-    return "must be a positive integer"
-  end
-  return nil
+  return common.fault(settings.RULES, key, value)
 end
 
 ---@param config table<string, string|integer>?

@@ -1,5 +1,6 @@
 --- ZooKeeper on real Pods: what its members say, and a client that keeps writing.
 local cluster = require("spec.support.cluster")
+local nodes = require("spec.support.nodes")
 local wait = require("spec.support.wait")
 
 local zookeeper = {}
@@ -75,14 +76,16 @@ wait
 
 ---@class spec.Writer
 ---@field private ns spec.Kubectl
+---@field private measured integer
 local Writer = {}
 Writer.__index = Writer
 
 --- Starts the Pod `writer`: one session through the Service, which creates two nodes a second.
 ---@param ns spec.Kubectl
 ---@param service string
+---@param node? string where it runs; drains leave it there
 ---@return spec.Writer
-function zookeeper.writer(ns, service)
+function zookeeper.writer(ns, service, node)
   local container = {
     name = "writer",
     image = cluster.image("zookeeper39"),
@@ -91,10 +94,15 @@ function zookeeper.writer(ns, service)
   ns:create({
     apiVersion = "v1",
     kind = "Pod",
-    metadata = { name = "writer" },
-    spec = { restartPolicy = "Never", terminationGracePeriodSeconds = 1, containers = { container } },
+    metadata = { name = "writer", labels = { [nodes.STAYS] = "true" } },
+    spec = {
+      nodeName = node,
+      restartPolicy = "Never",
+      terminationGracePeriodSeconds = 1,
+      containers = { container },
+    },
   })
-  local self = setmetatable({ ns = ns }, Writer)
+  local self = setmetatable({ ns = ns, measured = 1 }, Writer)
   self:await_write()
   return self
 end
@@ -114,6 +122,22 @@ function Writer:await_write()
   wait.eventually(function()
     return #self:acknowledged() > before
   end, nil, "an acknowledged write")
+end
+
+--- The longest time between two acknowledgements since the last call, by the clock of the writer's log.
+---@return number seconds
+function Writer:longest_gap()
+  self:await_write()
+  local log, times = self.ns:kubectl("logs", "writer", "--timestamps"), {}
+  for hours, minutes, seconds in log:gmatch("T(%d+):(%d+):([%d.]+)[^\n]*Created /w") do
+    table.insert(times, hours * 3600 + minutes * 60 + seconds)
+  end
+  local longest = 0
+  for index = self.measured + 1, #times do
+    longest = math.max(longest, (times[index] - times[index - 1]) % 86400)
+  end
+  self.measured = #times
+  return longest
 end
 
 --- Ends the writing, and compares what was acknowledged with what the ensemble holds.

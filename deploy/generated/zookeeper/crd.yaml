@@ -56,9 +56,27 @@ spec:
                   x-kubernetes-int-or-string: true
                 description: Settings of zoo.cfg.
                 type: object
+              disruption:
+                description: What happens on drains and dead nodes.
+                properties:
+                  budget:
+                    description: open (the default) lets one member go while any could be spared; closed opens only for a drain.
+                    enum:
+                    - open
+                    - closed
+                    type: string
+                  replaceAfter:
+                    description: Replace a member whose node has been dead this long, such as 15m. Off by default, and at 0.
+                    minimum: 0
+                    pattern: ^([0-9]{1,6}[hms]){1,3}$
+                    x-kubernetes-int-or-string: true
+                type: object
               ephemeral:
                 default: false
                 description: Keep data in an emptyDir, not a claim.
+                type: boolean
+              fixedIds:
+                description: False leaves the user and group ids to the cluster, as OpenShift requires, or to the image.
                 type: boolean
               image:
                 description: The container image.
@@ -131,6 +149,10 @@ spec:
             required:
             - image
             type: object
+            x-kubernetes-validations:
+            - fieldPath: .replicas
+              message: 0 would lose the data of an ephemeral ensemble
+              rule: "!self.ephemeral || self.replicas > 0"
           status:
             type: object
             x-kubernetes-preserve-unknown-fields: true
