@@ -10,12 +10,6 @@ local function words(text)
   return set
 end
 
-local RESERVED = words([[
-  cluster_name config_file data_directory external_pid_file hba_file hot_standby ident_file include
-  include_dir include_if_exists listen_addresses port primary_conninfo primary_slot_name
-  synchronous_standby_names unix_socket_directories wal_log_hints
-]])
-
 -- They need a restart, and Patroni accepts them only from the configuration that all members share.
 local SHARED_RESTART = words([[
   max_connections max_locks_per_transaction max_prepared_transactions max_replication_slots max_wal_senders
@@ -36,27 +30,13 @@ local OWN_RESTART = words([[
 ]])
 
 ---@param ctx neap.Context
----@param name string
----@param value string|integer
-local function check(ctx, name, value)
-  local field = "spec.parameters." .. name
-  if not (name:find("^[a-z_][a-z0-9_]*$") or name:find("^[a-z_][a-z0-9_]*%.[%w_]+$")) then
-    ctx:refuse(("spec.parameters: %q is not the lower-case name of a setting"):format(name))
-  elseif RESERVED[name] then
-    ctx:refuse(field .. ": Patroni manages this setting")
-  elseif tostring(value):find("%c") then
-    ctx:refuse(field .. ": the value has a control character")
-  end
-end
-
----@param ctx neap.Context
 ---@return table shared For the configuration that all members share.
 ---@return table own For each Pod's configuration.
 ---@return table restarting Those of `shared` that need a restart.
 return function(ctx)
   local shared, own, restarting = {}, {}, {}
-  for name, value in pairs(ctx.spec.parameters or {}) do
-    check(ctx, name, value)
+  for spelling, value in pairs(ctx.spec.parameters or {}) do
+    local name = spelling:gsub("^[^.]*", string.lower) -- an extension's own part stays as it was written
     local home = OWN_RESTART[name] and own or shared
     home[name] = value
     restarting[name] = SHARED_RESTART[name] and value or nil

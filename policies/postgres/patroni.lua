@@ -94,4 +94,18 @@ function patroni.observe(ctx, set)
   return seen
 end
 
+---Clients write through a Service, which has only a primary whose Pod is ready.
+---@param _ neap.Context
+---@param set neap.Set
+---@return boolean
+---@return string reason
+---@return string message
+function patroni.available(_, set)
+  local primary = set.primary
+  local message = primary and ("the primary %s %s"):format(primary.name, primary.problem)
+  return primary ~= nil and primary.healthy == true,
+    "NoPrimary",
+    message or "no instance holds Patroni's lock"
+end
+
 return patroni

@@ -15,6 +15,10 @@ local CONFIGURATION = "postgres.neap.dev/patroni"
 -- Mounting with fsGroup can make the folder group-writable, which PostgreSQL refuses.
 local START = 'if [ -d "$PGDATA" ]; then chmod 0700 "$PGDATA"; fi; exec patroni /etc/neap/patroni.yaml'
 
+-- initdb fails obscurely for a user that the image does not know.
+local CHECK_USER = 'id -un >/dev/null 2>&1 || echo "neap: the image has no user $(id -u); '
+  .. 'set the ids in spec.pod.spec.securityContext" | tee /dev/termination-log >&2; '
+
 -- Patroni sometimes hangs on SIGTERM after it has stopped PostgreSQL, and would use up the whole grace period,
 -- which is long for PostgreSQL's sake. This ends it 20 seconds later, if the container has its own processes.
 local WATCHDOG = [[
@@ -37,7 +41,7 @@ local function configuration(ctx, own)
     scope = ctx.name,
     kubernetes = {
       labels = store.labels(ctx),
-      scope_label = "cluster-name",
+      scope_label = store.SCOPE_LABEL,
       role_label = store.ROLE_LABEL,
       leader_label_value = "master", -- the only value that Patroni 3.0 can write
     },
@@ -131,11 +135,11 @@ end
 
 ---@param ctx neap.Context
 ---@return table
-function pod.build(ctx)
+local function own_pod(ctx)
   local _, own, restarting = parameters(ctx)
   local file =
     { path = "patroni.yaml", fieldRef = { fieldPath = ("metadata.annotations['%s']"):format(CONFIGURATION) } }
-  return workload.override({
+  return {
     metadata = {
       labels = neap.merge(store.labels(ctx), {
         ["app.kubernetes.io/name"] = "postgres",
@@ -151,12 +155,7 @@ function pod.build(ctx)
       serviceAccountName = access.account_name(ctx),
       enableServiceLinks = false, -- a Service named patroni would turn into Patroni's settings
       terminationGracePeriodSeconds = 300,
-      securityContext = {
-        runAsUser = 999,
-        runAsGroup = 999,
-        fsGroup = 999,
-        fsGroupChangePolicy = "OnRootMismatch",
-      },
+      securityContext = workload.run_as(999, ctx.spec.fixedIds),
       affinity = workload.spread(store.labels(ctx)),
       containers = { container(ctx) },
       volumes = {
@@ -165,7 +164,63 @@ function pod.build(ctx)
         { name = "shm", emptyDir = { medium = "Memory" } },
       },
     },
-  }, ctx.spec.pod)
+  }
+end
+
+---@param finished neap.Object
+---@return table
+local function main_container(finished)
+  for _, candidate in ipairs(finished.spec.containers) do
+    if candidate.name == "postgres" then
+      return candidate
+    end
+  end
+  return {}
+end
+
+---Each leaves alone what an override or an extension has set.
+---@type neap.Improvement[]
+local IMPROVEMENTS = {
+  {
+    -- From Patroni 4.1, /readiness fails on a replica that lags, or whose primary is down.
+    name = "readiness",
+    apply = function(finished)
+      local request = (main_container(finished).readinessProbe or {}).httpGet or {}
+      request.path = request.path == "/readiness" and "/read-only" or request.path
+    end,
+  },
+  {
+    name = "user-check",
+    apply = function(finished)
+      local command = main_container(finished).command or {}
+      command[3] = command[3] == START and CHECK_USER .. START or command[3]
+    end,
+  },
+}
+
+---The Pod without improvements, whose hash is the revision.
+---@param ctx neap.Context
+---@return table
+function pod.build(ctx)
+  return workload.override(own_pod(ctx), ctx.spec.pod)
+end
+
+---@param ctx neap.Context
+---@param m neap.Member? Nil only checks `spec.pod`.
+---@return neap.Blueprint
+function pod.blueprint(ctx, m)
+  local claims = { workload.claim("data", ctx.spec.storage, "spec.storage") }
+  local blueprint = workload.blueprint(
+    ctx,
+    m,
+    { pod = own_pod(ctx), claims = claims, improvements = IMPROVEMENTS },
+    {
+      overrides = { { field = "spec.pod", value = ctx.spec.pod } },
+      data = { DATA },
+    }
+  )
+  blueprint.pod = pod.build(ctx) -- which an extension may have replaced
+  return blueprint
 end
 
 return pod

@@ -2,13 +2,13 @@
 local neap = require("neap")
 local members = require("neap.members")
 local access = require("access")
+local fencing = require("fencing")
 local patroni = require("patroni")
 local pod = require("pod")
 local schema = require("schema")
 local services = require("services")
 local store = require("store")
 local switchover = require("switchover")
-local workload = require("neap.workload")
 
 return neap.policy({
   name = "postgres",
@@ -17,6 +17,10 @@ return neap.policy({
     kind = "PostgresCluster",
     shortNames = { "pgc" },
     spec = schema.spec,
+    validate = function(ctx)
+      schema.check(ctx)
+      pod.blueprint(ctx, nil)
+    end,
     columns = {
       { name = "Instances", type = "integer", jsonPath = ".spec.instances" },
       { name = "Healthy", type = "integer", jsonPath = ".status.healthyInstances" },
@@ -35,23 +39,26 @@ return neap.policy({
   components = {
     credentials = { desired = access.credentials },
     services = { desired = services.desired },
+    mesh = { desired = services.instances },
     store = { desired = store.desired },
-    postgres = members.component({
+    postgres = members.disruption.follow(members.component({
       after = { "credentials", "services", "store" },
       -- A replica that starts alone would promote itself, with whatever data it has.
       ordered = true,
       size = function(ctx)
         return ctx.spec.instances
       end,
-      member = function(ctx)
-        return { pod = pod.build(ctx), claims = { workload.claim("data", ctx.spec.storage, "spec.storage") } }
-      end,
+      member = pod.blueprint,
       shared = access.objects,
       observe = patroni.observe,
       recall = store.last_primary,
       can_disrupt = switchover.replicas_caught_up,
       before_disrupt = switchover.hand_over,
-    }),
+      can_spare = switchover.can_spare,
+      available = patroni.available,
+      heal = fencing,
+      successors = true,
+    })),
   },
   status = function(ctx)
     local set = members.get(ctx.name)

@@ -1,6 +1,28 @@
+local members = require("neap.members")
+local settings = require("neap.settings")
 local workload = require("neap.workload")
 
 local schema = {}
+
+local TIMING = "must be at least loopWait + 2 * retryTimeout"
+
+---@type neap.SettingRules
+local PARAMETERS = {
+  key = string.lower,
+  dotted = true,
+  refused = {},
+  fault = function(key)
+    local valid = key:find("^[a-z_][a-z0-9_]*$") or key:find("^[a-z_][a-z0-9_]*%.[%w_]+$")
+    return not valid and "a name has only letters, digits and underscores, and at most one dot" or nil
+  end,
+}
+for name in
+  ([[cluster_name config_file data_directory external_pid_file hba_file hot_standby ident_file include
+  include_dir include_if_exists listen_addresses port primary_conninfo primary_slot_name
+  synchronous_standby_names unix_socket_directories wal_log_hints]]):gmatch("%S+")
+do
+  PARAMETERS.refused[name] = "Patroni manages this setting"
+end
 
 ---@param default integer
 ---@param minimum integer
@@ -20,6 +42,8 @@ schema.spec = {
     storage = workload.schema.storage("1Gi"),
     resources = workload.schema.resources(),
     pod = workload.schema.pod(),
+    fixedIds = workload.schema.fixed_ids(),
+    disruption = members.disruption.schema(),
     parameters = {
       type = "object",
       description = "Settings of postgresql.conf.",
@@ -33,7 +57,10 @@ schema.spec = {
     maxLagBytes = integer(16777216, 0, "How far a replica may lag and still count as caught up."),
     patroni = {
       type = "object",
-      default = { ttl = 30 },
+      default = { ttl = 30, loopWait = 10, retryTimeout = 10 },
+      ["x-kubernetes-validations"] = {
+        { rule = "self.ttl >= self.loopWait + 2 * self.retryTimeout", fieldPath = ".ttl", message = TIMING },
+      },
       properties = {
         ttl = integer(30, 20, "Seconds until a silent primary loses its lock."),
         loopWait = integer(10, 1, "Seconds between Patroni's rounds."),
@@ -53,8 +80,9 @@ function schema.check(ctx)
   end
   local timing = ctx.spec.patroni
   if timing.loopWait + 2 * timing.retryTimeout > timing.ttl then
-    ctx:refuse("spec.patroni.ttl: must be at least loopWait + 2 * retryTimeout")
+    ctx:refuse("spec.patroni.ttl: " .. TIMING)
   end
+  settings.check(ctx, PARAMETERS, ctx.spec.parameters, "spec.parameters")
 end
 
 return schema

@@ -3,15 +3,18 @@
 local neap = require("neap")
 local members = require("neap.members")
 local parameters = require("parameters")
-local schema = require("schema")
 
-local store = { KEYS = { "config", "failover", "leader", "sync" }, ROLE_LABEL = "postgres.neap.dev/role" }
+local store = {
+  KEYS = { "config", "failover", "leader", "sync", "failsafe" },
+  ROLE_LABEL = "postgres.neap.dev/role",
+  SCOPE_LABEL = "cluster-name",
+}
 
 ---The labels by which Patroni finds its Pods and ConfigMaps.
 ---@param ctx neap.Context
 ---@return table<string, string>
 function store.labels(ctx)
-  return neap.merge(members.selector(ctx.name), { ["cluster-name"] = ctx.name })
+  return neap.merge(members.selector(ctx.name), { [store.SCOPE_LABEL] = ctx.name })
 end
 
 ---What Patroni calls the dynamic configuration. Members reload it as it changes.
@@ -25,6 +28,7 @@ local function shared_configuration(ctx)
     retry_timeout = timing.retryTimeout,
     maximum_lag_on_failover = timing.maximumLagOnFailover,
     check_timeline = true,
+    failsafe_mode = true, -- without the API server, a primary that reaches every replica goes on
     synchronous_mode = ctx.spec.synchronous,
     postgresql = {
       use_pg_rewind = true,
@@ -41,7 +45,6 @@ end
 ---@param ctx neap.Context
 ---@return neap.Object[]
 function store.desired(ctx)
-  schema.check(ctx)
   local objects = {}
   for index, key in ipairs(store.KEYS) do
     objects[index] = {
@@ -52,6 +55,7 @@ function store.desired(ctx)
         labels = store.labels(ctx),
         annotations = key == "config" and { config = neap.json.encode(shared_configuration(ctx)) } or nil,
       },
+      neap = { adopt = key == "failsafe" }, -- an extension may have let Patroni make it
     }
   end
   return objects

@@ -22,22 +22,52 @@ function switchover.replicas_caught_up(ctx, m, set)
   return true
 end
 
----The replica that lags least. Once asked for, it stays the choice while it is fit, since lags keep changing.
+---@param ctx neap.Context
+---@param set neap.Set
+---@return neap.Member[]
+local function fit_to_take_over(ctx, set)
+  return set:where(function(m)
+    local staying = m.phase == "active" and m.disk == "sound" and not (m.replace or m.retired)
+    local in_step = caught_up(ctx, m) and (m.observed.synchronous or not ctx.spec.synchronous)
+    return staying and m.healthy and m.observed.eligible and in_step
+  end)
+end
+
+---@param ctx neap.Context
+---@return string
+local function why_none(ctx)
+  return ctx.spec.synchronous and "no replica is the sync_standby yet" or "no replica can take over"
+end
+
+---The replica that lags least, on a node that is not being drained if there is one. Once asked for, it stays the
+---choice while it is as fit as any, since lags keep changing.
 ---@param ctx neap.Context
 ---@param set neap.Set
 ---@return neap.Member?
 local function successor(ctx, set)
-  local best
-  for _, m in ipairs(set:in_phase("active")) do
-    local fit = m.healthy and m.observed.eligible and caught_up(ctx, m) and not (m.lost or m.replace)
-    if fit and (m.observed.synchronous or not ctx.spec.synchronous) then
-      if ctx.memory.switchover == ("%s/%s"):format(ctx.memory.timeline, m.name) then
-        return m
-      end
-      best = (not best or m.lag < best.lag) and m or best
-    end
+  ---@param m neap.Member
+  ---@return number
+  local function cost(m)
+    return ctx.memory.switchover == ("%s/%s"):format(ctx.memory.timeline, m.name) and -1 or m.lag or 0
   end
-  return best
+  local fit = fit_to_take_over(ctx, set)
+  table.sort(fit, function(a, b)
+    return b.draining and not a.draining or a.draining == b.draining and cost(a) < cost(b)
+  end)
+  return fit[1]
+end
+
+---Any instance could go: every replica has caught up, and one of them could take over from the primary.
+---@param ctx neap.Context
+---@param set neap.Set
+---@return boolean
+---@return string?
+function switchover.can_spare(ctx, set)
+  if #set.members == 1 then
+    return true
+  end
+  local ready, reason = switchover.replicas_caught_up(ctx, set.primary, set)
+  return ready and fit_to_take_over(ctx, set)[1] ~= nil, reason or why_none(ctx)
 end
 
 ---Asks through Patroni's failover object, which needs no password. Patroni drops a request that names another
@@ -53,7 +83,7 @@ function switchover.hand_over(ctx, m, set)
   end
   local heir = successor(ctx, set)
   if not heir then
-    return false, ctx.spec.synchronous and "no replica is the sync_standby yet" or "no replica can take over"
+    return false, why_none(ctx)
   end
   ctx.memory.switchover = ("%s/%s"):format(ctx.memory.timeline, heir.name)
   ctx:act({

@@ -178,7 +178,8 @@ describe("a PostgresCluster", function()
 
     it("restarts only for settings that need it", function()
       play({ instances = 2 }, {
-        set({ parameters = { work_mem = "8MB" }, synchronous = true }, { disrupted = {}, writes = 1 }),
+        set({ parameters = { work_mem = "8MB" } }, { disrupted = {}, writes = 1 }),
+        set({ synchronous = true }, { disrupted = {} }),
         set({ parameters = { shared_buffers = "1GB" } }, { disrupted = { "db-1", "db-0" } }),
         set({ parameters = { max_connections = 200 } }, { disrupted = { "db-0", "db-1" } }),
       })
@@ -329,7 +330,7 @@ describe("a PostgresCluster", function()
   for field, spec in pairs({
     ["spec.parameters.port"] = { parameters = { port = 5433 } },
     ["spec.parameters.work_mem"] = { parameters = { work_mem = "1MB'\nfsync = 'off" } },
-    ["is not the lower-case name"] = { parameters = { ["fsync = off #"] = "x" } },
+    ["a name has only letters"] = { parameters = { ["fsync = off #"] = "x" } },
     ["spec.patroni.ttl"] = { patroni = { loopWait = 20 } },
     ["neap.dev/restart"] = { pod = { metadata = { annotations = { ["neap.dev/restart"] = "true" } } } },
   }) do

@@ -51,6 +51,24 @@ spec:
         properties:
           spec:
             properties:
+              disruption:
+                description: What happens on drains and dead nodes.
+                properties:
+                  budget:
+                    description: open (the default) lets one member go while any could be spared; closed opens only for a drain.
+                    enum:
+                    - open
+                    - closed
+                    type: string
+                  replaceAfter:
+                    description: Replace a member whose node has been dead this long, such as 15m. Off by default, and at 0.
+                    minimum: 0
+                    pattern: ^([0-9]{1,6}[hms]){1,3}$
+                    x-kubernetes-int-or-string: true
+                type: object
+              fixedIds:
+                description: False leaves the user and group ids to the cluster, as OpenShift requires, or to the image.
+                type: boolean
               image:
                 description: The container image.
                 minLength: 1
@@ -78,7 +96,10 @@ spec:
                 type: object
               patroni:
                 default:
+                  loopWait: 10
+                  retryTimeout: 10
                   ttl: 30
+                  maximumLagOnFailover: 1048576
                 properties:
                   binDir:
                     description: PostgreSQL's programs, if they are not on the PATH.
@@ -104,6 +125,10 @@ spec:
                     minimum: 20
                     type: integer
                 type: object
+                x-kubernetes-validations:
+                - fieldPath: .ttl
+                  message: must be at least loopWait + 2 * retryTimeout
+                  rule: self.ttl >= self.loopWait + 2 * self.retryTimeout
               pod:
                 description: Laid over each Pod. Containers, volumes and variables merge by name.
                 properties:
