@@ -156,7 +156,10 @@ static int finalize(planner *p, size_t index, neap_error *err)
     if (output.done && p->plan->components[index].ready) {
         neap_json_set(p->arena, record, "finalized", neap_json_bool(p->arena, true));
     } else {
-        neap_planner_unready(p, index, "`finalize` has not returned true yet");
+        neap_planner_unready(
+            p, index,
+            "`finalize` has not returned true yet; the annotation " NEAP_ANNOTATION_SKIP_FINALIZE
+            " would skip it");
         neap_planner_requeue(p, 5000);
     }
     return NEAP_OK;

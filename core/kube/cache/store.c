@@ -54,7 +54,7 @@ static sort_key key_in(const sorted *index, const neap_object *object)
 
 static int compare_keys(sort_key a, sort_key b)
 {
-    int order = a.value ? strcmp(a.value, b.value) : 0;
+    int order = a.value && b.value ? strcmp(a.value, b.value) : 0;
     if (order == 0)
         order = strcmp(a.ns, b.ns);
     return order != 0 ? order : strcmp(a.name, b.name);
