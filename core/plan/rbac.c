@@ -66,7 +66,11 @@ static int allow_kinds(ledger *l, const neap_policy *policy, neap_error *err)
     allow_parent(l, kind);
     for (size_t i = 0; i < policy->owns_count; i++) {
         if (neap_kinds_require(&kind, l->kinds, policy->owns[i], err) < 0)
-            return err->code;
+            return neap_fail(
+                err, err->code,
+                "%s; its role needs the kind's plural, so give its CRD with -f (`neap render` prints "
+                "those that the policy returns)",
+                err->message);
         allow(l, scope_of(l, kind), kind->group, kind->plural, FOLLOW | CREATE | PATCH | DELETE);
     }
     for (size_t i = 0; i < policy->reads_count; i++) {

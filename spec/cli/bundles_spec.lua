@@ -42,3 +42,20 @@ describe("a policy that returns a List", function()
     cli.assert_contains(result.stderr, "return the items")
   end)
 end)
+
+describe("a policy that defines kinds of its own", function()
+  it("passes check, with a warning", function()
+    local result = neap.run({ "check", POLICY, "-f", cli.file({ bundle("monitoring") }) })
+    assert.equal(0, result.status, result.stderr)
+    cli.assert_contains(result.stderr, "Collector is not known")
+  end)
+
+  it("gets its roles from what render prints", function()
+    cli.assert_fails({ "manifests", POLICY }, "Collector", "neap render")
+    local rendered = neap.json({ "render", POLICY, "-f", cli.file({ bundle("monitoring"), DEFAULT }) })
+    cli.assert_contains(
+      neap.output({ "manifests", POLICY, "--rbac", "-f", cli.file(rendered.items) }),
+      "collectors"
+    )
+  end)
+end)
