@@ -145,7 +145,8 @@ static int plan_objects(planner *p, size_t index, cJSON *objects, neap_error *er
     size_t count = 0, returned = neap_json_count(objects);
     slot **slots = NEAP_NEW(p->arena, slot *, returned);
     for (size_t i = 0; i < returned; i++) {
-        if (neap_desired_add(&slots[count], p, index, neap_json_detach(objects, objects->child), err) < 0)
+        if (neap_desired_add(&slots[count], p, index, neap_json_detach(objects, neap_json_first(objects)),
+                             err) < 0)
             return NEAP_EINVALID;
         count += slots[count] != NULL;
     }
