@@ -1,7 +1,5 @@
 #include "breaker.h"
 
-#include "controller/queue.h"
-
 #include <neap/arena.h>
 
 enum {

@@ -1,5 +1,5 @@
 /* What a pass does about kinds that the cluster lacks, and about rights that neap lacks. */
-#include "kube/probe/failure.h"
+#include "kube/api/failure.h"
 #include "planner.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "step.h"
 
 #include "evict.h"
+#include "kube/api/failure.h"
 #include "kube/api/refusal.h"
-#include "kube/probe/failure.h"
 #include "request.h"
 #include "verify.h"
 

@@ -1,6 +1,6 @@
 #include "refusal.h"
 
-#include "kube/probe/failure.h"
+#include "failure.h"
 
 #include <string.h>
 

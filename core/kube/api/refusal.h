@@ -34,7 +34,7 @@ bool neap_reply_says_outrun(const neap_reply *reply);
 bool neap_reply_misses_object(const neap_reply *reply);
 /** Something in between, such as a login page, can say 200 to a request that the API server never saw. */
 bool neap_reply_is_false_success(const neap_reply *reply);
-/** The kind of failure, as in probe/failure.h, of a probe that the API server did not pass on. */
+/** The kind of failure, as in failure.h, of a probe that the API server did not pass on. */
 const char *neap_reply_probe_failure(const neap_reply *reply);
 /** Whether a watch that ended with this status may go on from its version: the server was only busy or away.
  */

@@ -2,8 +2,8 @@
 #ifndef NEAP_KUBE_PROBE_PROBE_H
 #define NEAP_KUBE_PROBE_PROBE_H
 
-#include "failure.h"
 #include "kube/api/call.h"
+#include "kube/api/failure.h"
 
 /** Of an http probe's body, and of an exec probe's two outputs together. */
 #define NEAP_PROBE_REPLY_LIMIT ((size_t)1 << 20)

@@ -1,6 +1,6 @@
 /* The values of `kind` in a failed probe's answer, {error, kind}. */
-#ifndef NEAP_KUBE_PROBE_FAILURE_H
-#define NEAP_KUBE_PROBE_FAILURE_H
+#ifndef NEAP_KUBE_API_FAILURE_H
+#define NEAP_KUBE_API_FAILURE_H
 
 #define NEAP_PROBE_TIMEOUT "timeout"
 #define NEAP_PROBE_REFUSED "refused"         /* nothing listens on the port */
