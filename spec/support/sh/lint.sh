@@ -29,6 +29,13 @@ run_clang_tidy() {
     sed '/ warnings\? generated\.$/d'
 }
 
+# A cycle may run through any file, so this reads all of them.
+check_cycles() {
+  local files
+  mapfile -t files < <(find core -name '*.[ch]')
+  "$SUPPORT/bin/cycles" "${files[@]}"
+}
+
 # The folders directly under policies/ and examples/ that hold one of the Lua files.
 typed_folders() {
   realpath --relative-to=. "${LUA_FILES[@]}" | sed -nE 's,^((policies|examples)/[^/]+)/.*,\1,p' | sort -u
@@ -57,6 +64,7 @@ tier_lint() {
   classify "$@"
   if ((${#C_FILES[@]} > 0)); then
     check clang-format clang-format --dry-run --Werror "${C_FILES[@]}"
+    check cycles check_cycles
     if configure; then check clang-tidy run_clang_tidy; fi
   fi
   if ((${#LUA_FILES[@]} > 0)); then
