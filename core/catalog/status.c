@@ -32,7 +32,7 @@ static neap_failure find_fault(const entry *e, const neap_policy_state *state)
         return (neap_failure){"CannotStoreRevision", history ? history->message : e->history_writer.error};
     if (state->error)
         return (neap_failure){"CannotWatch", state->error};
-    return (neap_failure){"PassFails", state->objection};
+    return (neap_failure){"PassFails", state->move_error};
 }
 
 static void excuse_brief_outage(entry *e, neap_policy_state *state)

@@ -37,8 +37,8 @@ static void count_parent(neap_policy_state *out, const neap_served *s, const nea
     out->updated += neap_rollout_home(&s->revisions, p) == s->revisions.newest && neap_parent_object(p);
     out->finalizers += p->placement.finalized;
     /* One that fails on its own revision too says nothing about the new one. */
-    if (error && !p->summary.degraded && (!out->objection || strcmp(error, out->objection) < 0))
-        out->objection = error;
+    if (error && !p->summary.degraded && (!out->move_error || strcmp(error, out->move_error) < 0))
+        out->move_error = error;
 }
 
 bool neap_controller_state(neap_policy_state *out, const neap_controller *controller, const char *name)

@@ -95,8 +95,11 @@ typedef struct neap_policy_state {
     size_t updated;    /* on the newest revision */
     size_t unassessed; /* no pass in this process has judged them, so `ready` leaves them out */
     size_t finalizers; /* carry the policy's finalizer; known only for a rollout */
-    const char
-        *objection;    /* why a parent cannot move to the newest revision, or NULL; borrowed as `error` is */
+    union {
+        /* Why a parent cannot move to the newest revision, or NULL. Borrowed as `error` is. */
+        const char *move_error;
+        const char *objection; /* its older name */
+    };
     const char *error; /* what keeps the policy from being served, or NULL; borrowed until the loop runs */
 } neap_policy_state;
 

@@ -18,7 +18,7 @@ static const char source[] =
     "return { name = 'demo', parent = { apiVersion = 'v1', kind = 'ConfigMap' }, owns = { 'v1/Pod' },"
     "         components = { main = { desired = desired } } }";
 
-static fake world;
+static fake api;
 static neap_kinds *kinds;
 static neap_controller *controller;
 static const neap_call *hurried;
@@ -39,7 +39,7 @@ static void hurry(neap_transport *transport, neap_call *call)
 
 static neap_call *open_call(const char *part)
 {
-    neap_call *call = world.calls;
+    neap_call *call = api.calls;
     while (call && !(call->open && strstr(call->request.path, part)))
         call = call->next;
     return call;
@@ -47,16 +47,16 @@ static neap_call *open_call(const char *part)
 
 static neap_call *write_for(int parent)
 {
-    return open_call(neap_arena_printf(&world.arena, "/pods/p%03d?", parent));
+    return open_call(neap_arena_printf(&api.arena, "/pods/p%03d?", parent));
 }
 
 /* It has the parent's label and no other mark, so the parent's next pass tries to create its Pod. */
 static const char *pod_of(int parent, const char *phase)
 {
     char id[33];
-    const char *name = neap_arena_printf(&world.arena, "p%03d", parent);
+    const char *name = neap_arena_printf(&api.arena, "p%03d", parent);
     neap_parent_id(id, "demo", neap_kinds_find(kinds, "v1/ConfigMap"), "n", name);
-    return neap_arena_printf(&world.arena,
+    return neap_arena_printf(&api.arena,
                              "{'metadata':{'namespace':'n','name':'%s-old','uid':'u','resourceVersion':'2',"
                              "'labels':{'neap.dev/parent':'%s'}},'status':{'phase':'%s'}}",
                              name, id, phase);
@@ -64,19 +64,19 @@ static const char *pod_of(int parent, const char *phase)
 
 static void tell(const char *type, int parent, const char *phase)
 {
-    fake_stream(&world, open_call("/pods?"),
-                neap_arena_printf(&world.arena, "{'type':'%s','object':%s}\n", type, pod_of(parent, phase)));
-    fake_pass(&world, 10);
+    fake_stream(&api, open_call("/pods?"),
+                neap_arena_printf(&api.arena, "{'type':'%s','object':%s}\n", type, pod_of(parent, phase)));
+    fake_pass(&api, 10);
 }
 
 static void tell_labels(const char *labels)
 {
-    fake_stream(&world, open_call("/pods?"),
-                neap_arena_printf(&world.arena,
+    fake_stream(&api, open_call("/pods?"),
+                neap_arena_printf(&api.arena,
                                   "{'type':'MODIFIED','object':{'metadata':{'namespace':'n','name':'other',"
                                   "'uid':'u','resourceVersion':'2','labels':{%s}}}}\n",
                                   labels));
-    fake_pass(&world, 10);
+    fake_pass(&api, 10);
 }
 
 static void list(const char *collection, bool pods)
@@ -92,26 +92,26 @@ static void list(const char *collection, bool pods)
                             i, i);
     }
     neap_buf_puts(&items, "]}");
-    fake_reply(&world, open_call(collection), 200, neap_buf_finish(&items, &world.arena));
+    fake_reply(&api, open_call(collection), 200, neap_buf_finish(&items, &api.arena));
 }
 
 static int setup(void **unused)
 {
     (void)unused;
-    fake_open(&world);
-    world.transport.hurry = hurry;
+    fake_open(&api);
+    api.transport.hurry = hurry;
     hurried = NULL;
     kinds = neap_kinds_new();
     controller = neap_controller_new(&(neap_controller_options){
-        .transport = &world.transport, .kinds = kinds, .observer.planned = note_pass});
+        .transport = &api.transport, .kinds = kinds, .observer.planned = note_pass});
 
     neap_policy *policy = NULL;
-    cJSON *files = neap_json_object(&world.arena);
-    neap_json_set_str(&world.arena, files, "policy.lua", source);
+    cJSON *files = neap_json_object(&api.arena);
+    neap_json_set_str(&api.arena, files, "policy.lua", source);
     assert_int_equal(neap_policy_compile(&policy, files, "demo", NULL), NEAP_OK);
     neap_controller_serve(controller, policy, NULL);
     neap_policy_free(policy);
-    fake_pass(&world, 10);
+    fake_pass(&api, 10);
     return 0;
 }
 
@@ -121,7 +121,7 @@ static int setup_amid_bulk_work(void **unused)
     setup(unused);
     list("/configmaps?", false);
     list("/pods?", true);
-    fake_pass(&world, 10);
+    fake_pass(&api, 10);
     assert_non_null(write_for(0));
     assert_null(write_for(LAST));
     assert_null(hurried);
@@ -134,7 +134,7 @@ static int teardown(void **unused)
     neap_controller_free(controller);
     neap_kinds_free(kinds);
     neap_buf_free(&passes);
-    fake_close(&world);
+    fake_close(&api);
     return 0;
 }
 
@@ -160,7 +160,7 @@ static void another_change_gets_the_next_free_place(void **unused)
     tell("MODIFIED", LAST, "Running");
     assert_null(write_for(LAST));
     fake_lose(write_for(0));
-    fake_pass(&world, 10);
+    fake_pass(&api, 10);
     assert_non_null(write_for(LAST));
     assert_null(hurried);
 }
@@ -176,15 +176,15 @@ static void a_repair_keeps_its_place_while_it_waits_for_the_cache(void **unused)
 {
     (void)unused;
     tell("DELETED", LAST, "Running");
-    fake_reply(&world, write_for(LAST), 201, "{'metadata':{'resourceVersion':'2'}}");
-    fake_pass(&world, 10);
+    fake_reply(&api, write_for(LAST), 201, "{'metadata':{'resourceVersion':'2'}}");
+    fake_pass(&api, 10);
     assert_non_null(write_for(LAST)); /* the next pass, which still finds no Pod of its own */
-    fake_reply(&world, write_for(LAST), 201, "{'metadata':{'resourceVersion':'3'}}");
-    fake_pass(&world, 10);
+    fake_reply(&api, write_for(LAST), 201, "{'metadata':{'resourceVersion':'3'}}");
+    fake_pass(&api, 10);
     assert_null(write_for(LAST));
-    fake_stream(&world, open_call("/pods?"),
+    fake_stream(&api, open_call("/pods?"),
                 "{'type':'BOOKMARK','object':{'metadata':{'resourceVersion':'3'}}}\n");
-    fake_pass(&world, 1100);
+    fake_pass(&api, 1100);
     assert_non_null(write_for(LAST));
 }
 
@@ -217,9 +217,9 @@ static int setup_with_readers(void **unused)
                         "'data':{'selector':'%s'}}",
                         i ? "," : "{'metadata':{'resourceVersion':'1'},'items':[", 'a' + i, selectors[i]);
     neap_buf_puts(&items, "]}");
-    fake_reply(&world, open_call("/configmaps?"), 200, neap_buf_finish(&items, &world.arena));
+    fake_reply(&api, open_call("/configmaps?"), 200, neap_buf_finish(&items, &api.arena));
     list("/pods?", true);
-    fake_pass(&world, 10);
+    fake_pass(&api, 10);
     return 0;
 }
 
@@ -249,7 +249,7 @@ static void a_parent_that_never_stops_changing_is_paced_and_misses_nothing(void 
 
     tell_labels("'app':'x','set':'b'");
     assert_non_null(strchr(passes.data, 'b'));
-    fake_pass(&world, 1000);
+    fake_pass(&api, 1000);
     assert_true(neap_controller_idle(controller));
     assert_int_equal(passes.data[passes.length - 1], 'c');
 }

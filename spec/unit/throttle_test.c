@@ -6,7 +6,7 @@ enum {
     TICKETS = 1000
 };
 
-static fake world;
+static fake api;
 static neap_throttle *throttle;
 static neap_ticket tickets[TICKETS];
 static size_t admitted;
@@ -14,8 +14,8 @@ static size_t admitted;
 static int setup(void **unused)
 {
     (void)unused;
-    fake_open(&world);
-    throttle = neap_throttle_new(world.transport.loop);
+    fake_open(&api);
+    throttle = neap_throttle_new(api.transport.loop);
     admitted = 0;
     return 0;
 }
@@ -26,7 +26,7 @@ static int teardown(void **unused)
     for (size_t i = 0; i < TICKETS; i++)
         neap_throttle_leave(&tickets[i], NEAP_TICKET_CANCELLED);
     neap_throttle_free(throttle);
-    fake_close(&world);
+    fake_close(&api);
     return 0;
 }
 
@@ -38,8 +38,7 @@ static void admit(void *arg)
 
 static bool enter(size_t ticket, size_t pod)
 {
-    neap_throttle_enter(throttle, &tickets[ticket], neap_arena_printf(&world.arena, "n/%zu", pod), admit,
-                        NULL);
+    neap_throttle_enter(throttle, &tickets[ticket], neap_arena_printf(&api.arena, "n/%zu", pod), admit, NULL);
     return tickets[ticket].state == NEAP_TICKET_ADMITTED;
 }
 
@@ -48,7 +47,7 @@ static void one_pod_cannot_take_every_place(void **unused)
     (void)unused;
     for (size_t i = 0; i < 500; i++)
         enter(i, 0);
-    fake_pass(&world, 5000);
+    fake_pass(&api, 5000);
     assert_int_equal(admitted, NEAP_THROTTLE_PER_POD);
     assert_true(enter(500, 1));
     neap_throttle_leave(&tickets[0], NEAP_TICKET_ANSWERED);
@@ -61,9 +60,9 @@ static void slow_probes_make_way_up_to_a_limit(void **unused)
     for (size_t i = 0; i < TICKETS; i++)
         enter(i, i);
     assert_int_equal(admitted, NEAP_THROTTLE_FRESH);
-    fake_pass(&world, NEAP_THROTTLE_FRESH_MS + 1);
+    fake_pass(&api, NEAP_THROTTLE_FRESH_MS + 1);
     assert_int_equal(admitted, 2 * NEAP_THROTTLE_FRESH);
-    fake_pass(&world, 60000);
+    fake_pass(&api, 60000);
     assert_int_equal(admitted, NEAP_THROTTLE_OPEN);
 }
 
@@ -77,7 +76,7 @@ static void silent_pods_delay_only_each_other_until_they_answer(void **unused)
     admitted = 0;
     for (size_t i = 0; i < 900; i++)
         enter(i, i);
-    fake_pass(&world, 60000);
+    fake_pass(&api, 60000);
     assert_int_equal(admitted, NEAP_THROTTLE_SILENT);
     assert_true(enter(900, 900));
     assert_false(enter(901, 0));
