@@ -57,6 +57,12 @@ static const neap_error *lack_of(const watched_kind *k)
                                            : neap_informer_refusal(&k->informer);
 }
 
+static bool awaits_definition(const neap_bound_revision *r, const watched_kind *k)
+{
+    const neap_error *err = neap_informer_error(&k->informer);
+    return err && err->code == NEAP_ENOTFOUND && neap_policy_may_define(r->policy, k->informer.id);
+}
+
 static void check_ready(neap_bound_revision *r)
 {
     bool complete = true, excused = true;
@@ -67,7 +73,7 @@ static void check_ready(neap_bound_revision *r)
             return;
         bool lacking = !is_listed(k) && !is_optional(k);
         complete &= !lacking;
-        excused &= !lacking || (k->lack.code == NEAP_ENOTFOUND && neap_policy_makes_kinds(r->policy));
+        excused &= !lacking || awaits_definition(r, k);
     }
     neap_revision_level level = complete  ? NEAP_REVISION_COMPLETE
                                 : excused ? NEAP_REVISION_FIT
@@ -210,7 +216,7 @@ const char *neap_revision_error(const neap_bound_revision *r)
 {
     for (const watched_kind *k = r->kinds; k && !k->former_ns; k = k->next) {
         const neap_error *err = neap_informer_error(&k->informer);
-        if (err && !is_optional(k))
+        if (err && !is_optional(k) && !awaits_definition(r, k))
             return err->message;
     }
     return r->error;

@@ -183,7 +183,7 @@ void neap_served_roll(neap_served *s, const neap_rollout *rollout, bool staged)
 
 bool neap_served_synced(const neap_served *s)
 {
-    return s->synced && s->revisions.newest->level == NEAP_REVISION_COMPLETE;
+    return s->synced && s->revisions.newest->level >= NEAP_REVISION_FIT;
 }
 
 const char *neap_served_error(const neap_served *s)

@@ -26,7 +26,7 @@ void neap_served_free(neap_served *s);
 bool neap_served_fits(const neap_served *s, const neap_policy *policy);
 void neap_served_roll(neap_served *s, const neap_rollout *rollout, bool staged);
 void neap_served_wake_all(neap_served *s);
-/** Whether it has its kinds and its first lists. */
+/** Whether it has its kinds and its first lists, but for kinds that it may define itself. */
 bool neap_served_synced(const neap_served *s);
 /** What keeps it from following the cluster, or NULL. */
 const char *neap_served_error(const neap_served *s);

@@ -15,6 +15,12 @@ bool neap_controller_synced(const neap_controller *controller)
     return true;
 }
 
+bool neap_controller_serves(const neap_controller *controller, const char *name)
+{
+    const neap_served *s = neap_controller_find(controller, name);
+    return s && s->synced && neap_revisions_current(&s->revisions);
+}
+
 bool neap_controller_drained(const neap_controller *controller)
 {
     return controller->executor.running == 0 && controller->executor.events.count == 0;
@@ -47,7 +53,7 @@ bool neap_controller_state(neap_policy_state *out, const neap_controller *contro
     if (!s)
         return false;
     *out = (neap_policy_state){
-        .synced = s->synced && s->revisions.newest->level >= NEAP_REVISION_FIT,
+        .synced = neap_served_synced(s),
         .parents = s->synced ? neap_store_count(s->parents.store) : 0,
         .moving = s->revisions.moving,
         .error = neap_served_error(s),

@@ -42,14 +42,20 @@ void neap_source_withhold(neap_source *source, const neap_read_rule *rule, const
     source->error = rule && rule->optional ? NULL : why;
 }
 
+static const char *group_of(const char *id, neap_arena *arena)
+{
+    const char *first = strchr(id, '/');
+    return neap_arena_strndup(arena, id, first == strrchr(id, '/') ? 0 : (size_t)(first - id));
+}
+
 neap_source neap_source_unknown(const char *id, const neap_read_rule *rule, const neap_error *why,
                                 neap_arena *arena)
 {
-    const char *first = strchr(id, '/'), *last = strrchr(id, '/');
+    const char *last = strrchr(id, '/');
     neap_kind *kind = NEAP_NEW(arena, neap_kind, 1);
     *kind = (neap_kind){.id = id, .version = "", .name = last ? last + 1 : id, .plural = ""};
     kind->api_version = neap_arena_strndup(arena, id, last ? (size_t)(last - id) : 0);
-    kind->group = neap_arena_strndup(arena, id, first == last ? 0 : (size_t)(first - id));
+    kind->group = group_of(id, arena);
     neap_source source = {.role = rule ? NEAP_SOURCE_READ : NEAP_SOURCE_OWNED, .kind = kind};
     neap_source_withhold(&source, rule, why);
     return source;
@@ -85,16 +91,20 @@ int neap_view_declare(neap_view *view, const neap_policy *policy, size_t spare, 
 {
     const neap_kind *kind = NULL;
     for (size_t i = 0; i < policy->owns_count; i++)
-        if (neap_kinds_require(&kind, view->kinds, policy->owns[i], err) < 0)
+        if (!neap_policy_may_define(policy, policy->owns[i]) &&
+            neap_kinds_require(&kind, view->kinds, policy->owns[i], err) < 0)
             return neap_wrap(err, "policy %s: owns", policy->name);
     for (size_t i = 0; i < policy->reads_count; i++)
-        if (neap_kinds_require(&kind, view->kinds, policy->reads[i].kind, err) < 0)
+        if (!policy->reads[i].optional &&
+            neap_kinds_require(&kind, view->kinds, policy->reads[i].kind, err) < 0)
             return neap_wrap(err, "policy %s: reads", policy->name);
     return neap_view_declare_known(view, policy, spare, arena, err);
 }
 
-bool neap_policy_makes_kinds(const neap_policy *policy)
+bool neap_policy_may_define(const neap_policy *policy, const char *id)
 {
+    if (!memchr(id, '.', strcspn(id, "/"))) /* the group of a CRD is a domain */
+        return false;
     for (size_t i = 0; i < policy->owns_count; i++)
         if (neap_same(policy->owns[i], NEAP_CRD_KIND))
             return true;

@@ -18,7 +18,7 @@ neap_source neap_source_unknown(const char *id, const neap_read_rule *rule, cons
 /** As neap_view_declare, with such a source for each kind that is not known. */
 int neap_view_declare_known(neap_view *view, const neap_policy *policy, size_t spare, neap_arena *arena,
                             neap_error *err);
-/** Whether the policy may itself define kinds that it owns. */
-bool neap_policy_makes_kinds(const neap_policy *policy);
+/** Whether that may be the kind of a CRD that the policy makes, and so be missing until it has a parent. */
+bool neap_policy_may_define(const neap_policy *policy, const char *id);
 
 #endif

@@ -48,7 +48,7 @@ static int require_kinds_of(preview_workspace *workspace, const neap_policy *pol
     const neap_kind *kind = NULL;
     int rc = preview_workspace_kind(&kind, workspace, policy->parent_kind, err);
     for (size_t i = 0; rc == NEAP_OK && i < policy->owns_count; i++)
-        rc = require_kind(workspace, policy->owns[i], neap_policy_makes_kinds(policy), err);
+        rc = require_kind(workspace, policy->owns[i], neap_policy_may_define(policy, policy->owns[i]), err);
     for (size_t i = 0; rc == NEAP_OK && i < policy->reads_count; i++)
         rc = require_kind(workspace, policy->reads[i].kind, policy->reads[i].optional, err);
     return rc;

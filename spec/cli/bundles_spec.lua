@@ -1,4 +1,5 @@
 local cli = require("spec.support.cli")
+local fs = require("spec.support.fs")
 local neap = require("spec.support.neap")
 local testing = require("neap.testing")
 
@@ -48,6 +49,12 @@ describe("a policy that defines kinds of its own", function()
     local result = neap.run({ "check", POLICY, "-f", cli.file({ bundle("monitoring") }) })
     assert.equal(0, result.status, result.stderr)
     cli.assert_contains(result.stderr, "Collector is not known")
+  end)
+
+  it("still fails the check for a misspelt built-in kind", function()
+    local source = fs.read(POLICY .. "/policy.lua"):gsub("local MANIFESTS = %b{}", "local MANIFESTS = {}")
+    local policy = fs.tempfile("policy.lua", (source:gsub("v1/Deployment", "v1/Deploymnet")))
+    cli.assert_fails({ "check", policy }, 'unknown kind "apps/v1/Deploymnet"')
   end)
 
   it("gets its roles from what render prints", function()

@@ -1,7 +1,6 @@
 #include "cli/input/live.h"
 #include "cli/output/print.h"
 #include "cli/output/report_text.h"
-#include "plan/declare.h"
 #include "preview/report.h"
 #include "script/policy/exec.h"
 
@@ -78,13 +77,13 @@ static int check_policy(const preview_workspace *workspace, const neap_policy *p
     if (check_exec(policy, neap_policy_finds_exec(policy, workspace->arena), err) < 0)
         return err->code;
     neap_view view = {.kinds = workspace->kinds};
-    if (!neap_policy_makes_kinds(policy))
-        return neap_view_declare(&view, policy, 0, workspace->arena, err);
+    if (neap_view_declare(&view, policy, 0, workspace->arena, err) < 0)
+        return err->code;
     for (size_t i = 0; i < policy->owns_count; i++)
         if (!neap_kinds_find(workspace->kinds, policy->owns[i]))
             cli_warn("policy %s: the kind %s is not known, so the policy must return its CRD", policy->name,
                      policy->owns[i]);
-    return neap_view_declare_known(&view, policy, 0, workspace->arena, err);
+    return NEAP_OK;
 }
 
 /* A valid parent may still make the policy fail, or return an object that is not valid. */

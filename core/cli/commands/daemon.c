@@ -1,6 +1,7 @@
 #include "daemon.h"
 
 #include "cli/input/workspace.h"
+#include "controller/controller.h"
 
 #include <neap/catalog.h>
 #include <neap/client.h>
@@ -54,11 +55,12 @@ static bool has_started(const process *self)
         return neap_catalog_started(self->catalog);
     bool any = false;
     for (size_t i = 0; i < self->workspace.policy_count; i++) {
+        const char *name = self->workspace.policies[i]->name;
         neap_policy_state state = {0};
-        neap_controller_state(&state, self->controller, self->workspace.policies[i]->name);
+        neap_controller_state(&state, self->controller, name);
         if (!state.synced && !state.error)
             return false;
-        any = any || state.synced;
+        any = any || neap_controller_serves(self->controller, name);
     }
     return any;
 }
