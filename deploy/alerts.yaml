@@ -1,4 +1,4 @@
-# Example alerts. Only the leader's figures about parents are current, hence the joins.
+# Example alerts; docs/on-call.md says what to do. Only the leader's figures about parents are current, hence the joins.
 groups:
   - name: neap
     rules:
@@ -26,6 +26,31 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Policy {{ $labels.policy }} lacks a permission, a CRD or its connection to the API server."
+      - alert: NeapNoPrimary
+        expr: neap_parent_unavailable{reason="NoPrimary"} unless on (job, instance) leader_election_master_status == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.parent }} ({{ $labels.policy }}) has no primary, and takes no writes."
+      - alert: NeapNoQuorum
+        expr: neap_parent_unavailable{reason="NoQuorum"} unless on (job, instance) leader_election_master_status == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.parent }} ({{ $labels.policy }}) has lost its quorum."
+      # By member, since a parent shows only one reason for being degraded.
+      - alert: NeapMemberStranded
+        expr: neap_members{condition="stranded"} > 0 unless on (job, instance) leader_election_master_status == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Policy {{ $labels.policy }} has members on nodes that do not answer: {{ $value }}."
+      - alert: NeapDrainBlocked
+        expr: neap_parent_degraded{reason="DrainBlocked"} unless on (job, instance) leader_election_master_status == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "A drain cannot finish until someone helps {{ $labels.parent }} ({{ $labels.policy }})."
       - alert: NeapParentsDegraded
         expr: neap_parents_degraded > 0 unless on (job, instance) leader_election_master_status == 0
         for: 15m

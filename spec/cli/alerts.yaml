@@ -26,3 +26,47 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, job: neap, instance: a, policy: stuck}
             exp_annotations: {summary: The newest revision of policy stuck has left 2 parents unready.}
+  - interval: 1m
+    input_series:
+      - {series: 'leader_election_master_status{job="neap",instance="a",name="neap"}', values: 1+0x20}
+      - {series: 'leader_election_master_status{job="neap",instance="b",name="neap"}', values: 0+0x20}
+      - series: 'neap_parent_unavailable{job="neap",instance="a",policy="postgres",parent="shop/db",reason="NoPrimary"}'
+        values: 1+0x10 stale
+      - series: 'neap_parent_unavailable{job="neap",instance="b",policy="postgres",parent="shop/db",reason="NoPrimary"}'
+        values: 1+0x20
+      - series: 'neap_parent_unavailable{job="neap",instance="a",policy="postgres",parent="shop/failover",reason="NoPrimary"}'
+        values: _x9 1 1 stale
+      - series: 'neap_parent_unavailable{job="neap",instance="a",policy="zookeeper",parent="shop/zk",reason="NoQuorum"}'
+        values: 1+0x10 stale
+      - {series: 'neap_members{job="neap",instance="a",policy="kafka",condition="stranded"}', values: 1+0x10 0+0x9}
+      - {series: 'neap_members{job="neap",instance="b",policy="kafka",condition="stranded"}', values: 1+0x20}
+      - {series: 'neap_members{job="neap",instance="a",policy="kafka",condition="serving"}', values: 2+0x20}
+      - series: 'neap_parent_degraded{job="neap",instance="a",policy="postgres",parent="shop/one",reason="DrainBlocked"}'
+        values: 1+0x10 stale
+      - series: 'neap_parent_degraded{job="neap",instance="a",policy="postgres",parent="shop/two",reason="InvalidSpec"}'
+        values: 1+0x20
+    alert_rule_test:
+      - alertname: NeapNoPrimary
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: neap, instance: a, policy: postgres, parent: shop/db, reason: NoPrimary}
+            exp_annotations: {summary: "shop/db (postgres) has no primary, and takes no writes."}
+      - alertname: NeapNoQuorum
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: neap, instance: a, policy: zookeeper, parent: shop/zk, reason: NoQuorum}
+            exp_annotations: {summary: shop/zk (zookeeper) has lost its quorum.}
+      - alertname: NeapMemberStranded
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: neap, instance: a, policy: kafka, condition: stranded}
+            exp_annotations: {summary: "Policy kafka has members on nodes that do not answer: 1."}
+      - alertname: NeapDrainBlocked
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: neap, instance: a, policy: postgres, parent: shop/one, reason: DrainBlocked}
+            exp_annotations: {summary: A drain cannot finish until someone helps shop/one (postgres).}
+      - {alertname: NeapNoPrimary, eval_time: 12m, exp_alerts: []}
+      - {alertname: NeapNoQuorum, eval_time: 12m, exp_alerts: []}
+      - {alertname: NeapMemberStranded, eval_time: 12m, exp_alerts: []}
+      - {alertname: NeapDrainBlocked, eval_time: 12m, exp_alerts: []}

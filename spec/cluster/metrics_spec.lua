@@ -6,6 +6,61 @@ local json = require("spec.support.json")
 local process = require("spec.support.process")
 local wait = require("spec.support.wait")
 
+describe("the metrics of member sets", function()
+  local REPORTS = [[
+    policy.components.config.desired = function(ctx)
+      local sick = ctx.spec.pinned == "sick"
+      ctx:report({
+        { name = "a", condition = "serving", primary = not sick, draining = sick },
+        { name = "b", condition = sick and "stranded" or "serving" },
+      }, { budget = sick and "closed" or "open" })
+      ctx:condition({ type = "Available", status = not sick, reason = sick and "NoPrimary" or "Serving" })
+      if sick then
+        ctx:condition({ type = "Degraded", status = true, reason = "MemberStranded" })
+        ctx:wait("for b")
+      end
+      return {}
+    end
+  ]]
+
+  it("count members, primaries and closed budgets, and name a parent only while it is in trouble", function()
+    fleet.install_crd()
+    local ns = cluster.namespace()
+    ns:apply({ fleet.unit("well"), fleet.unit("sick", { spec = { pinned = "sick" } }) })
+    local policy = fs.tempfile("unit.lua", fleet.source("unit", "one", REPORTS))
+    local neap = controller.start({ policy, namespace = ns })
+    local parent = ns.name .. "/sick"
+    local function await(expected)
+      wait.eventually(function()
+        assert.same(expected, {
+          serving = neap:metric("neap_members", { condition = "serving" }),
+          stranded = neap:metric("neap_members", { condition = "stranded" }),
+          primaries = neap:metric("neap_primaries"),
+          draining = neap:metric("neap_members_draining"),
+          closed = neap:metric("neap_budgets_closed"),
+          waits = neap:metric("neap_longest_wait_seconds") > 0,
+          degraded = neap:metric("neap_parent_degraded", { parent = parent, reason = "MemberStranded" }),
+          down = neap:metric("neap_parent_unavailable", { parent = parent, reason = "NoPrimary" }),
+        })
+      end)
+    end
+    await({
+      serving = 3,
+      stranded = 1,
+      primaries = 1,
+      draining = 1,
+      closed = 1,
+      waits = true,
+      degraded = 1,
+      down = 1,
+    })
+    process.output({ "promtool", "check", "metrics" }, { stdin = neap:get("/metrics").body })
+
+    ns:apply(fleet.unit("sick"))
+    await({ serving = 4, stranded = 0, primaries = 2, draining = 0, closed = 0, waits = false })
+  end)
+end)
+
 describe("the controller's endpoints and log", function()
   local ns, neap
 
