@@ -103,6 +103,10 @@ describe("probes of a real Pod", function()
     assert.matches("not found", answers.absent.error)
     assert.matches("larger than 1 MiB", answers.large.error)
     assert.matches("timed out", answers.never.error)
+    assert.same(
+      { "refused", "failed", "timeout" },
+      { answers.closed.kind, answers.large.kind, answers.never.kind }
+    )
   end)
 
   it("run commands", function()
