@@ -9,7 +9,7 @@ local PODS = { "sessions-0", "sessions-1", "sessions-2" }
 
 --- Has a release take over what an earlier run left.
 local function serve(release, earlier, steps)
-  local objects = earlier and earlier.objects or { FOLDER .. "cache.yaml" }
+  local objects = earlier and earlier.objects or { FOLDER .. "cluster.yaml" }
   return testing.simulate({ policy = RELEASES[release], objects = objects, steps = steps })
 end
 
