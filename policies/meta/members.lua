@@ -87,6 +87,7 @@
 ---@field disk? neap.Disk The worst state among its claims. Not known yet in `size`, `observe` and `member`.
 ---@field node? string
 ---@field draining? boolean Its node is cordoned, or an autoscaler is removing it.
+---@field stranded_since? integer When its node was found dead. Unlike `condition`, it is known in `size` and `observe`.
 ---@field retired? boolean It was stranded, and leaves for a successor with another id.
 ---@field pod? neap.Object The live Pod.
 ---@field claims table<string, neap.Object> The live claims, by their template's name.
@@ -108,7 +109,6 @@
 ---@field record neap.MemberRecord The library's own, as are the fields below.
 ---@field stopping? boolean This pass stops its Pod.
 ---@field disk_problem? string
----@field stranded_since? integer
 ---@field displaced? { node: string, since: integer } It has left a draining node, and no other takes it.
 ---@field kept? neap.Revision What it runs, if that differs from `desired` only by improvements.
 ---@field lacks? string[] The improvements that would change its Pod.

@@ -51,7 +51,11 @@ function gates.not_last_sound(set, m)
 end
 
 ---Another member keeps the data. If every disk is doomed, replacing them in turn is the only way out.
+---A stranded member with no claim, in a set with no primary, has nothing to keep.
 function gates.another_copy(set, m)
+  if m.condition == "stranded" and not (next(m.claims) or set.roles) then
+    return nil
+  end
   local heir = find(set, m, function(other)
     return has_copy(other) or m.replace and m.disk == "doomed" and other.condition == "serving"
   end)

@@ -23,7 +23,6 @@ local pass = {}
 
 ---@param set neap.Set
 local function observe(set)
-  nodes.locate(set)
   condition.observe(set)
   primary.find(set)
 end
@@ -68,6 +67,7 @@ end
 function pass.own(set)
   census.take(set)
   primary.recall(set)
+  nodes.locate(set)
   shrink.reconsider(set)
   size.read(set)
   local obstacle = adopt.pods(set)
@@ -102,6 +102,7 @@ end
 function pass.foreign(set)
   local pods, obstacle = set.hooks.pods(set.ctx)
   census.borrow(set, pods)
+  nodes.locate(set)
   observe(set)
   heal(set)
   if obstacle then
