@@ -3,6 +3,7 @@
 --
 -- Every question gives nil and a reason unless the answer is whole.
 local neap = require("neap")
+local members = require("neap.members")
 local names = require("names")
 local nodes = require("nodes")
 local protocol = require("protocol")
@@ -94,6 +95,7 @@ local function describe_quorum(ctx, set)
   local requests, body = {}, { topics = { { name = protocol.METADATA_LOG, partitions = { { index = 0 } } } } }
   for _, m in ipairs(nodes.with_role(set, "controller")) do
     requests[m.name] = m.running
+        and not m.stranded_since
         and { exec = exchange(m, names.CONTROLLER_PORT, protocol.DescribeQuorum, body) }
       or nil
   end
@@ -105,7 +107,7 @@ local function describe_quorum(ctx, set)
       if not newest or log.epoch > newest.epoch then
         leader, newest = m, log
       end
-    elseif log.error ~= protocol.NOT_LEADER and nodes.ready_since(m) then
+    elseif log.error ~= protocol.NOT_LEADER and members.main_ready(m) then
       silent = silent or name
     end
   end
@@ -132,8 +134,8 @@ local function witness(ctx, set)
   end
   local youngest
   for _, m in ipairs(nodes.with_role(set, "broker")) do
-    local usable = m.healthy and quorum.caught_up[m.id]
-    if usable and (not youngest or nodes.ready_since(m) >= nodes.ready_since(youngest)) then
+    local usable = members.main_ready(m) and quorum.caught_up[m.id]
+    if usable and (not youngest or nodes.up_since(m) >= nodes.up_since(youngest)) then
       youngest = m
     end
   end

@@ -6,6 +6,12 @@ local workload = require("neap.workload")
 
 local nodes = {}
 
+-- What is remembered of this many nodes fits the parent's record, even with the longest names.
+local MAX_AT_ONCE = 100
+
+-- In place of a pool's name, for an id that no node may have.
+local RESERVED = ""
+
 ---@class kafka.Entry: neap.Entry
 ---@field name string
 ---@field pool string
@@ -50,11 +56,11 @@ function nodes.with_role(set, role)
   end)
 end
 
----Since when the node's Pod has been ready, as text that sorts by time; nil if it is not.
+---Since when a node that serves has, as text that sorts by time. A sidecar may keep its Pod from being ready.
 ---@param m neap.Member
----@return string?
-function nodes.ready_since(m)
-  return m.running and workload.ready_since(m.pod) or nil
+---@return string
+function nodes.up_since(m)
+  return workload.ready_since(m.pod) or m.pod.metadata.creationTimestamp
 end
 
 ---Sixteen bytes in URL-safe base64. Hex digits are part of that alphabet, and the last letter has no spare bits.
@@ -119,6 +125,9 @@ local function taken(ctx, set, voters)
   for _, m in ipairs(set.members) do
     pools[m.id] = m.name:sub(#ctx.name + 2):match("^(.*)%-%d+$")
   end
+  for id in pairs(set.reserved) do
+    pools[id] = RESERVED
+  end
   for pool, ids in pairs(voters) do
     for _, id in ipairs(ids) do
       pools[id] = pool
@@ -127,17 +136,34 @@ local function taken(ctx, set, voters)
   return pools
 end
 
----A pool keeps its lowest ids, and grows by the lowest that are free.
+---The ids of a pool, the one that it would least like to lose first.
 ---@param pool table
 ---@param pools table<integer, string>
+---@param set neap.Set
 ---@return integer[]
-local function assign(pool, pools)
-  local ids, free = neap.array({}), 0
+local function by_worth(pool, pools, set)
+  local ids, ranks = {}, {}
   for id, owner in pairs(pools) do
-    if owner == pool.name and #ids < pool.replicas then
-      table.insert(ids, id)
-    end
+    ids[#ids + 1], ranks[id] = owner == pool.name and id or nil, 0
   end
+  for _, m in ipairs(set.members) do
+    local departing = (m.phase == "leaving" or m.phase == "left") and not m.replace
+    ranks[m.id] = departing and 2 or m.stranded_since and 1 or 0
+  end
+  table.sort(ids, function(a, b)
+    return ranks[a] < ranks[b] or ranks[a] == ranks[b] and a < b
+  end)
+  return ids
+end
+
+---A pool loses its stranded brokers first, and then its highest ids. It grows by the lowest that are free.
+---@param pool table
+---@param pools table<integer, string>
+---@param set neap.Set
+---@return integer[]
+local function assign(pool, pools, set)
+  local own, free = by_worth(pool, pools, set), 0
+  local ids = table.move(own, 1, math.min(#own, pool.replicas), 1, neap.array({}))
   while #ids < pool.replicas do
     if not pools[free] then
       ids[#ids + 1], pools[free] = free, pool.name
@@ -146,6 +172,21 @@ local function assign(pool, pools)
   end
   table.sort(ids)
   return ids
+end
+
+---Nodes of a pool that was removed stay for as long as they hold partitions, so the spec alone does not bound them.
+---@param ctx neap.Context
+---@param set neap.Set
+---@param entries kafka.Entry[]
+local function check_room(ctx, set, entries)
+  local total = #set.members
+  for _, entry in ipairs(entries) do
+    total = total + (set.by_name[entry.name] and 0 or 1)
+  end
+  if total > math.max(MAX_AT_ONCE, #set.members) then
+    local message = "spec.pools: with those that have yet to leave there can be at most %d nodes, not %d"
+    ctx:refuse(message:format(MAX_AT_ONCE, total))
+  end
 end
 
 ---@param ctx neap.Context
@@ -161,7 +202,7 @@ function nodes.entries(ctx, set)
   local pools = taken(ctx, set, known and known.voters or {})
   local entries, voters, assigned = {}, {}, {}
   for _, pool in ipairs(ctx.spec.pools) do
-    local ids = assign(pool, pools)
+    local ids = assign(pool, pools, set)
     assigned[pool.name], voters[pool.name] = ids, ids[1] and has(pool, "controller") and ids
     for _, id in ipairs(ids) do
       table.insert(entries, {
@@ -175,6 +216,7 @@ function nodes.entries(ctx, set)
       })
     end
   end
+  check_room(ctx, set, entries)
   ctx.memory.pools = assigned
   return entries
 end

@@ -115,6 +115,13 @@ function partitions.can_spare(ctx, m, set)
   return can_lose(ctx, set, held, m.id)
 end
 
+---Only these can be short of their minimum, so a cluster that is well is asked for no setting.
+---@param partition kafka.Partition
+---@return boolean
+local function under_replicated(partition)
+  return #partition.isr < #partition.replicas
+end
+
 ---Whether each partition can do without any one broker.
 ---@param ctx neap.Context
 ---@param set neap.Set
@@ -125,7 +132,7 @@ function partitions.can_spare_any(ctx, set)
   if not all then
     return false, unknown
   end
-  return can_lose(ctx, set, all)
+  return can_lose(ctx, set, where(all, under_replicated))
 end
 
 ---Which partitions are known to refuse a producer that asks for `acks=all`.
@@ -133,10 +140,23 @@ end
 ---@param set neap.Set
 ---@return string? message
 function partitions.refusing(ctx, set)
-  local short = short_of_minimum(ctx, set, admin.partitions(ctx, set) or {}, function(partition, minimum)
+  local suspects = where(admin.partitions(ctx, set) or {}, under_replicated)
+  local short = short_of_minimum(ctx, set, suspects, function(partition, minimum)
     return #partition.isr < math.min(minimum, #partition.replicas)
   end)
   return select(2, verdict(short or {}, "too few replicas are in sync for %s"))
+end
+
+---@param ctx neap.Context
+---@param m neap.Member
+---@param set neap.Set
+---@return integer? in_sync For how many partitions the broker is. Nil if that is unknown.
+---@return integer held
+function partitions.count(ctx, m, set)
+  local held = held_by(ctx, m, set)
+  return held and #where(held, function(partition)
+    return has(partition.isr, m.id)
+  end), #(held or {})
 end
 
 ---Whether the broker's disk may be emptied. A copy that is in sync goes only while no other is missing, so a second
@@ -154,7 +174,7 @@ function partitions.have_copies(ctx, m, set)
     return verdict(alone, "no other broker is in sync for %s")
   end
   local filling = where(held, function(partition)
-    return has(partition.isr, m.id) and #partition.isr < #partition.replicas
+    return has(partition.isr, m.id) and under_replicated(partition)
   end)
   return verdict(filling, "another replica is not in sync for %s")
 end

@@ -30,19 +30,27 @@ function removal.victim(ctx, set)
   return nil, message
 end
 
----@param voters integer
----@return integer
-local function majority(voters)
-  return voters // 2 + 1
+---A broker that has a successor leaves when a person has moved its partitions there.
+---@type neap.MemberHook
+local function stay_for_partitions(ctx, m, set)
+  local empty, reason = partitions.are_gone(ctx, m, set)
+  if not empty and admin.partitions(ctx, set) then
+    local message = ("%s; it has a successor, so reassign them"):format(reason)
+    ctx:condition({ type = "ScaleDownBlocked", status = true, reason = "HoldsPartitions", message = message })
+    return false, message
+  end
+  return empty, reason
 end
 
 ---A node whose claim is replaced comes back under its id, and copies everything from the others.
 ---@type neap.MemberHook
 function removal.can_leave(ctx, m, set)
-  if m.surplus then
+  if m.retired then
+    return stay_for_partitions(ctx, m, set)
+  elseif m.surplus then
     return partitions.are_gone(ctx, m, set)
   elseif nodes.is(m, "controller") then
-    local enough, reason = roll.other_voters(ctx, m, set, majority)
+    local enough, reason = roll.other_voters(ctx, m, set, roll.majority)
     if not enough then
       return false, reason
     end

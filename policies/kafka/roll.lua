@@ -1,28 +1,9 @@
--- Which node restarts next, and when.
+-- Which node restarts next, and when one may stop.
 local admin = require("admin")
 local nodes = require("nodes")
 local partitions = require("partitions")
 
 local roll = {}
-
----Health is Pod readiness, so Kafka is asked nothing at rest. But a controller listens even if it cannot reach
----the others, so one that has just started must also be seen in the quorum.
----@param ctx neap.Context
----@param set neap.Set
----@return table<string, neap.Observation>
-function roll.observe(ctx, set)
-  local seen = {}
-  for _, m in ipairs(set.members) do
-    seen[m.name] = { healthy = true }
-    if nodes.is(m, "controller") and nodes.ready_since(m) and m.starting then
-      local quorum, reason = admin.quorum(ctx, set)
-      local joined = quorum and quorum.caught_up[m.id] == true
-      seen[m.name] =
-        { healthy = joined, note = reason or not joined and "it is not in the quorum yet" or nil }
-    end
-  end
-  return seen
-end
 
 ---Unready before ready, controllers before brokers, and the active controller last among controllers.
 ---@param ctx neap.Context
@@ -50,7 +31,7 @@ end
 
 ---Counts the voters, other than a controller, that are caught up.
 ---@param ctx neap.Context
----@param m neap.Member
+---@param m neap.Member? Nil stands for any that is caught up.
 ---@param set neap.Set
 ---@param needed fun(voters: integer): integer
 ---@return boolean enough
@@ -60,19 +41,25 @@ function roll.other_voters(ctx, m, set, needed)
   if not (quorum and quorum.leader) then
     return false, reason or "the quorum has no leader"
   end
-  local count, least = 0, needed(#quorum.voters)
+  local count, least, except = 0, needed(#quorum.voters), (m or quorum.leader).id
   for _, id in ipairs(quorum.voters) do
-    count = count + (id ~= m.id and quorum.caught_up[id] and 1 or 0)
+    count = count + (id ~= except and quorum.caught_up[id] and 1 or 0)
   end
   return count >= least,
     ("the quorum needs %d other controllers that are caught up, and has %d"):format(least, count)
+end
+
+---@param voters integer
+---@return integer
+function roll.majority(voters)
+  return voters // 2 + 1
 end
 
 ---One or two voters have no majority to spare, so all that can be asked is that the other is caught up.
 ---@param voters integer
 ---@return integer
 local function for_restart(voters)
-  return math.min(voters // 2 + 1, voters - 1)
+  return math.min(roll.majority(voters), voters - 1)
 end
 
 ---A node that has both roles must pass both gates.
@@ -85,6 +72,19 @@ function roll.can_disrupt(ctx, m, set)
     end
   end
   return partitions.can_spare(ctx, m, set)
+end
+
+---Whether any one node could stop.
+---@param ctx neap.Context
+---@param set neap.Set
+---@return boolean
+---@return string?
+function roll.can_spare(ctx, set)
+  local enough, reason = roll.other_voters(ctx, nil, set, for_restart)
+  if not enough then
+    return false, reason
+  end
+  return partitions.can_spare_any(ctx, set)
 end
 
 return roll

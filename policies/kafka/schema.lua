@@ -1,11 +1,12 @@
 local neap = require("neap")
+local members = require("neap.members")
 local names = require("names")
 local settings = require("settings")
 local workload = require("neap.workload")
 
 local schema = {}
 
--- What is remembered of this many nodes fits the parent's record, even with the longest names.
+-- Half of what the parent's record holds, so that a whole pool can move to another name.
 local MAX_NODES = 50
 
 local RULES = "x-kubernetes-validations"
@@ -141,6 +142,7 @@ schema.spec = {
     resources = workload.schema.resources(),
     config = config("Settings of server.properties."),
     jvmOptions = jvm_options(),
+    disruption = members.disruption.schema(),
     fixedIds = workload.schema.fixed_ids(),
     pod = workload.schema.pod(),
   },

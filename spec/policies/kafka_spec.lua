@@ -1,3 +1,4 @@
+local condition = require("spec.support.steps").condition
 local testing = require("neap.testing")
 
 local PARENT = "KafkaCluster/k"
@@ -82,10 +83,9 @@ local function node_port(run, service)
 end
 
 describe("a KafkaCluster", function()
-  it("starts, and then neither writes nor needs an answer from Kafka", function()
+  it("starts, and then does not write", function()
     local run = play({ pools = pools(1, 2) }, {
-      command("mute", "k-c-0", true),
-      { wait = 700, expect = { writes = 0 } },
+      { wait = 100, expect = { writes = 0 } },
       { restart = "controller", expect = { writes = 0 } },
     })
     local status = run:get(PARENT).status
@@ -447,6 +447,147 @@ describe("a KafkaCluster", function()
     end)
   end)
 
+  describe("its budget", function()
+    local THREE = { { 1, 2, 3 } }
+
+    local function minimum(run)
+      return run:get("PodDisruptionBudget/k").spec.minAvailable
+    end
+
+    local function evict(pod, refused)
+      return { evict = pod, expect = { refused = refused } }
+    end
+
+    it("follows the replicas within 30 seconds", function()
+      local run = play({ pools = pools(1, 3) }, {
+        topic("t", THREE, 2),
+        at_once(command("lag", "k-b-3", true)),
+        briefly({ wait = 30 }, 30),
+        evict("k-b-1", true),
+        at_once(command("lag", "k-b-3", false)),
+        briefly({ wait = 30 }, 30),
+        evict("k-b-1", false),
+      })
+      assert.equal(3, minimum(run))
+    end)
+
+    it("stays open while a partition has a replica to spare", function()
+      play({ pools = pools(1, 3) }, {
+        topic("t", THREE, 1),
+        command("lag", "k-b-3", true),
+        { wait = 30, expect = { writes = 0 } },
+        evict("k-b-1", false),
+      })
+    end)
+
+    for cause, step in pairs({
+      ["the quorum needs 2 other controllers"] = lag_in_quorum("k-c-2", true),
+      ["the partitions are unknown"] = command("mute", "k-b-3", true),
+    }) do
+      it("closes when " .. cause, function()
+        local run = play({ pools = pools(3, 1) }, { step, { wait = 30 }, evict("k-c-1", true) })
+        assert.matches(cause, condition(run:get(PARENT), "BudgetClosed").message, 1, true)
+      end)
+    end
+
+    it("holds the second of two drains until the first broker is back in sync", function()
+      play({ pools = pools(1, 3) }, {
+        topic("t", THREE, 2),
+        at_once({ drain = "Pod/k-b-1" }),
+        { drain = "Pod/k-b-2", expect = { drained = true } },
+      })
+    end)
+
+    it("opens only for a drain if it is closed", function()
+      local run = play({ pools = pools(1, 3), disruption = { budget = "closed" } }, {
+        topic("t", THREE, 2),
+        evict("k-b-1", true),
+        { drain = "Pod/k-b-1", expect = { drained = true } },
+      })
+      assert.equal(4, minimum(run))
+    end)
+
+    it("lets a drain have the broker that is out of sync, and names what holds another", function()
+      local steps = { topic("t", THREE, 2), command("lag", "k-b-2", true), { wait = 30 } }
+      steps[4] = { drain = "Pod/k-b-2", ["for"] = 90, expect = { drained = true } }
+      play({ pools = pools(1, 3) }, steps)
+      steps[4] =
+        { drain = "Pod/k-b-1", ["for"] = 320, expect = { evicted = {}, degraded = "in sync for t-0" } }
+      play({ pools = pools(1, 3) }, steps)
+    end)
+
+    it("does not count a namesake's Pods", function()
+      local selector = play({ pools = pools(1, 1) }, {}):get("PodDisruptionBudget/k").spec.selector
+      assert.truthy(selector.matchLabels["neap.dev/parent"])
+    end)
+  end)
+
+  describe("is not Available", function()
+    local function available(spec, steps)
+      local found = condition(play(spec, steps):get(PARENT), "Available")
+      return ("%s %s: %s"):format(found.status, found.reason, found.message)
+    end
+
+    it("without a majority of controllers", function()
+      assert.equal(
+        "False NoQuorum: 1 of 3 controllers are running",
+        available({ pools = pools(3, 1) }, { at_once({ fail = "k-c-0" }), briefly({ fail = "k-c-1" }) })
+      )
+    end)
+
+    it("while a partition refuses writes", function()
+      local steps = { topic("t", { { 1, 2 } }, 2), command("lag", "k-b-2", true), { wait = 30 } }
+      assert.equal(
+        "False NoQuorum: too few replicas are in sync for t-0",
+        available({ pools = pools(1, 2) }, steps)
+      )
+    end)
+  end)
+
+  describe("with a dead node", function()
+    local LOSE =
+      { loseNode = "Pod/k-b-1", ["for"] = 90, expect = { degraded = "k-b-1 is stranded on the node" } }
+
+    it("gives a broker a successor, and keeps the old id until its partitions have moved", function()
+      local run = play({ pools = pools(1, 2), disruption = { replaceAfter = "2m" } }, {
+        topic("t", { { 1, 2 } }, 1),
+        LOSE,
+        briefly({ wait = 100, expect = { created = { "k-b-3" }, waiting = "k-b-1 still holds t-0" } }, 100),
+        topic("t", { { 3, 2 } }),
+        { reviveNode = "Pod/k-b-1" },
+        set({ pools = pools(1, 3) }, { pods = { "k-c-0", "k-b-2", "k-b-3", "k-b-4" } }),
+      })
+      assert.is_nil(run.models.k.registered["1"])
+    end)
+
+    it("scales away the stranded broker, and not the one with the highest id", function()
+      local run = play(
+        { pools = pools(1, 2) },
+        { LOSE, set({ pools = pools(1, 1) }, { kept = { "k-b-2" } }) }
+      )
+      assert.same({ ["2"] = true }, run.models.k.registered)
+    end)
+
+    it("gives a controller no successor, since the quorum is static", function()
+      local spec = { pools = { pool("n", 3, "controller", "broker") }, disruption = { replaceAfter = "1m" } }
+      play(spec, {
+        { loseNode = "Pod/k-n-0", ["for"] = 200, expect = { created = {}, degraded = "k-n-0 is stranded" } },
+        { reviveNode = "Pod/k-n-0" },
+      })
+    end)
+  end)
+
+  it("stops no node that is needed because its sidecar is unready", function()
+    local sidecar = { spec = { containers = { { name = "metrics", image = "exporter:1" } } } }
+    play({ pools = pools(1, 3), pod = sidecar }, {
+      topic("t", { { 1, 2, 3 } }, 2),
+      command("lag", "k-b-3", true),
+      briefly({ unready = "k-b-1" }),
+      briefly(annotate("Pod/k-b-1", "neap.dev/restart", { disrupted = {}, waiting = "in sync for t-0" })),
+      command("lag", "k-b-3", false, { disrupted = { "k-b-1" } }),
+    })
+  end)
+
   describe("an answer that cannot be used", function()
     local function garbled(api, expect)
       local steps = {}
@@ -619,6 +760,28 @@ describe("a KafkaCluster", function()
       listeners = { { name = ("l"):rep(11), port = 9094, type = "nodeport" } },
     }
     testing.simulate({ policy = "kafka", objects = { cluster(spec, ("k"):rep(26)) } })
+  end)
+
+  it("moves its largest pool to another name, and refuses a second move meanwhile #long", function()
+    local function named(letter)
+      return { pools = { pool(("c"):rep(20), 3, "controller"), pool(letter:rep(20), 47, "broker") } }
+    end
+    local name, everywhere = ("k"):rep(26), {}
+    for id = 3, 49 do
+      table.insert(everywhere, { id })
+    end
+    local lost = ("%s-%s-3"):format(name, ("a"):rep(20))
+    local run = testing.simulate({
+      policy = "kafka",
+      objects = { cluster(named("a"), name) },
+      steps = {
+        topic("t", everywhere),
+        briefly(set(named("b"), { waiting = "still holds" }), 10),
+        briefly(set(named("d"), { degraded = "at most 100 nodes, not 144" }), 2),
+        briefly({ delete = "Pod/" .. lost, expect = { created = { lost } } }, 5),
+      },
+    })
+    assert.is_false(run.steps[3].degraded or false)
   end)
 
   it("survives faults while it grows, rolls and shrinks", function()
