@@ -9,7 +9,8 @@ local bookies = {}
 ---@param path string
 ---@return table
 function bookies.request(m, path)
-  return { pod = m.pod, port = names.BOOKIE_HTTP_PORT, path = "/api/v1/" .. path, timeout = 15 }
+  local timeout = m.stranded_since and 2 or 15 -- it answers if only its kubelet is dead
+  return { pod = m.pod, port = names.BOOKIE_HTTP_PORT, path = "/api/v1/" .. path, timeout = timeout }
 end
 
 ---@param answer neap.Result

@@ -51,14 +51,15 @@ function decommission.can_leave(ctx, m, set)
   return true
 end
 
----The file goes first, so that a bookie that has been read-only stays so across a restart.
+---The file goes first, so that a bookie that has been read-only stays so across a restart. Without a kubelet
+---there is neither a way to write it nor a restart.
 ---@param ctx neap.Context
 ---@param m neap.Member
 ---@param mode "writable"|"read-only"
 ---@return boolean done
 local function make_read_only(ctx, m, mode)
   local exec = { pod = m.pod, container = "bookie", command = { "test", "-e", names.LEAVING } }
-  if (ctx:exec(exec) or {}).code ~= 0 then
+  if not m.stranded_since and (ctx:exec(exec) or {}).code ~= 0 then
     exec.command = { "touch", names.LEAVING }
     ctx:act({ key = "mark/" .. m.name, reason = ("have %s start read-only"):format(m.name), exec = exec })
     return false
@@ -81,7 +82,7 @@ local function is_down(m, drained)
     return drained or m.lost ~= nil -- or else it gets a new Pod: it may have the only copy of an entry
   end
   local phase = (m.pod.status or {}).phase
-  return m.stuck or phase == "Failed" or phase == "Succeeded"
+  return m.stuck or m.condition == "stranded" or phase == "Failed" or phase == "Succeeded"
 end
 
 ---@type neap.MemberHook

@@ -48,8 +48,13 @@ end
 ---@return table
 function pod.spec(ctx, section)
   local all, own = ctx.spec, ctx.spec[section]
-  local shared =
-    { image = all.image, imagePullPolicy = all.imagePullPolicy, fixedIds = all.fixedIds, pod = all.pod }
+  local shared = {
+    image = all.image,
+    imagePullPolicy = all.imagePullPolicy,
+    disruption = all.disruption,
+    fixedIds = all.fixedIds,
+    pod = all.pod,
+  }
   local spec = neap.merge(shared, own)
   spec.jvmOptions = joined(all.jvmOptions or {}, own.jvmOptions or {})
   return spec

@@ -31,7 +31,7 @@ return neap.policy({
     ["init-pulsar"] = { after = { "init-bookkeeper" }, desired = jobs.init_pulsar },
     bookie = tiers.bookies({ "init-pulsar" }),
     ["bookie-turn"] = { after = { "init-pulsar" }, desired = recovery.await_bookies },
-    autorecovery = tiers.servers("autoRecovery", { "bookie-turn" }),
+    autorecovery = tiers.autorecovery({ "bookie-turn" }),
     broker = tiers.servers("broker", { "bookie", "autorecovery" }),
     proxy = tiers.servers("proxy", { "broker" }),
   },

@@ -1,4 +1,5 @@
 local neap = require("neap")
+local members = require("neap.members")
 local names = require("names")
 local settings = require("settings")
 local workload = require("neap.workload")
@@ -71,6 +72,7 @@ schema.spec = {
     },
   },
   properties = {
+    disruption = members.disruption.schema(),
     fixedIds = workload.schema.fixed_ids(),
     image = workload.schema.image(),
     imagePullPolicy = workload.schema.pull_policy(),
@@ -83,6 +85,7 @@ schema.spec = {
       properties = { replicas = { minimum = 1, description = neap.null }, ephemeral = neap.null },
     }),
     bookie = tier("They store the messages.", { default = 3, minimum = 1 }, "bookkeeper.conf", {
+      disruption = members.disruption.schema(),
       journal = workload.schema.storage("10Gi"),
       ledgers = workload.schema.storage("50Gi"),
     }),
@@ -134,6 +137,7 @@ function schema.check(ctx)
   if total > MAX_MEMBERS then
     ctx:refuse(("spec: the tiers can have at most %d replicas together, not %d"):format(MAX_MEMBERS, total))
   end
+  zookeeper.validate(ctx, names.set(ctx, "zookeeper"), ctx.spec.zookeeper, "spec.zookeeper")
   settings.check(ctx)
   check_ensemble(ctx)
 end

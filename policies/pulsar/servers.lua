@@ -68,6 +68,18 @@ local function container(tier)
   return main
 end
 
+local SAFE_TO_EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict"
+
+---The Cluster Autoscaler otherwise keeps the node of a Pod that has an `emptyDir`.
+---@type neap.Improvement
+local MOVABLE = {
+  name = "safe-to-evict",
+  apply = function(improved)
+    local annotations = improved.metadata.annotations
+    annotations[SAFE_TO_EVICT] = annotations[SAFE_TO_EVICT] or "true"
+  end,
+}
+
 ---@param ctx neap.Context
 ---@param tier pulsar.Tier
 ---@param m neap.Member? Nil only checks the overrides.
@@ -83,6 +95,7 @@ local function blueprint(ctx, tier, m, config, more)
       workload.claim("journal", spec.journal, "spec.bookie.journal"),
       workload.claim("ledgers", spec.ledgers, "spec.bookie.ledgers"),
     } or nil,
+    improvements = { tier ~= "bookie" and MOVABLE or nil },
   }, {
     overrides = pod.overrides(ctx, tier),
     ndots = 5, -- a broker's name has three dots, and musl tries the search list only below this many

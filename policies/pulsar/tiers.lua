@@ -12,27 +12,40 @@ local turns = require("turns")
 
 local tiers = {}
 
+---@param tier pulsar.Tier
+---@param component neap.Component
+---@return neap.Component
+local function guarded(tier, component)
+  return members.disruption.follow(turns.take(component), function(ctx)
+    return pod.spec(ctx, tier).disruption
+  end)
+end
+
 ---@return neap.Component
 function tiers.zookeeper()
-  return turns.take(ensemble.component({
-    name = function(ctx)
-      return names.set(ctx, "zookeeper")
-    end,
-    spec = function(ctx)
-      local spec = pod.spec(ctx, "zookeeper")
-      table.insert(spec.jvmOptions, 1, pod.JUTE_BUFFER)
-      return spec
-    end,
-    field = "spec.zookeeper",
-  }))
+  return guarded(
+    "zookeeper",
+    ensemble.component({
+      name = function(ctx)
+        return names.set(ctx, "zookeeper")
+      end,
+      spec = function(ctx)
+        local spec = pod.spec(ctx, "zookeeper")
+        table.insert(spec.jvmOptions, 1, pod.JUTE_BUFFER)
+        return spec
+      end,
+      field = "spec.zookeeper",
+      validated = true,
+    })
+  )
 end
 
 ---@param tier pulsar.Tier
 ---@param after string[]
 ---@param more? table Further options of the member set.
 ---@return neap.Component
-function tiers.servers(tier, after, more)
-  return turns.take(members.component(neap.merge({
+local function server_set(tier, after, more)
+  return members.component(neap.merge({
     after = after,
     owns = { "v1/Service" },
     adopt = false, -- another installation's bookies have other names in their cookies
@@ -48,13 +61,35 @@ function tiers.servers(tier, after, more)
     shared = function(ctx, set)
       return servers.services(ctx, tier, set)
     end,
-  }, more)))
+    successors = true,
+  }, more))
+end
+
+---A tier that keeps no data. Its budget only counts Pods, so it has no guard.
+---@param tier pulsar.Tier
+---@param after string[]
+---@param more? table Further options of the member set.
+---@return neap.Component
+function tiers.servers(tier, after, more)
+  local component = guarded(tier, server_set(tier, after, more))
+  component.hooks.guard = nil
+  return component
+end
+
+---@param after string[]
+---@return neap.Component
+function tiers.autorecovery(after)
+  return tiers.servers("autoRecovery", after, {
+    available = function()
+      return true -- no client needs it
+    end,
+  })
 end
 
 ---@param after string[]
 ---@return neap.Component
 function tiers.bookies(after)
-  return tiers.servers("bookie", after, {
+  local component = server_set("bookie", after, {
     owns = { "v1/Service", jobs.KIND },
     rbac = { { apiGroups = { "" }, resources = { "pods/exec" }, verbs = { "get", "create" } } },
     shared = function(ctx, set)
@@ -65,6 +100,9 @@ function tiers.bookies(after)
       return objects
     end,
     can_disrupt = bookies.can_disrupt,
+    can_spare = bookies.can_spare,
+    available = bookies.available,
+    interval = 15,
     can_leave = decommission.can_leave,
     leave = decommission.leave,
     needed = function()
@@ -72,6 +110,7 @@ function tiers.bookies(after)
     end,
     forget = decommission.forget,
   })
+  return guarded("bookie", component)
 end
 
 return tiers

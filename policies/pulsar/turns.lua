@@ -17,6 +17,15 @@ local function in_transit(ctx, pod)
   return since and ctx:now() < neap.time(since) + PATIENCE or false
 end
 
+---Turns are for neap's own changes. A drain takes the other tier's Pod too, which may have nowhere to go until the
+---drain is over.
+---@param m neap.Member
+---@param set neap.Set
+---@return boolean
+local function takes_turn(m, set)
+  return not m.draining and (m.restart or not m.current or m.replace or set.candidates[1] ~= nil)
+end
+
 ---Has a member set wait while a Pod of another tier is stopping or starting.
 ---@param component neap.Component
 ---@return neap.Component
@@ -24,7 +33,7 @@ function turns.take(component)
   local hooks = component.hooks --[[@as neap.MemberHooks]]
   local can_disrupt = hooks.can_disrupt
   function hooks.can_disrupt(ctx, m, set)
-    for _, pod in ipairs(ctx:children("v1/Pod")) do
+    for _, pod in ipairs(takes_turn(m, set) and ctx:children("v1/Pod") or {}) do
       if not set.by_name[pod.metadata.name] and in_transit(ctx, pod) then
         return false, ("%s, of another tier, is stopping or starting"):format(pod.metadata.name)
       end

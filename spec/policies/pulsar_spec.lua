@@ -1,3 +1,4 @@
+local condition = require("spec.support.steps").condition
 local testing = require("neap.testing")
 
 local PARENT = "PulsarCluster/p"
@@ -230,6 +231,58 @@ describe("a PulsarCluster", function()
         (spec.template or { spec = spec }).spec.securityContext
       )
     end
+  end)
+
+  describe("guards its bookies:", function()
+    local function evict(refused)
+      return { evict = "p-bookie-0", expect = { refused = refused } }
+    end
+
+    for cause, fields in pairs({
+      ["ledgers lack copies"] = { name = "under-replicated" },
+      ["too few would be left writable"] = { name = "full", pod = "p-bookie-2" },
+    }) do
+      it("none is evicted while " .. cause, function()
+        local undo = merged({ on = false }, fields)
+        play(
+          {},
+          { { command = fields }, { wait = 70 }, evict(true), { command = undo }, { wait = 70 }, evict(false) }
+        )
+      end)
+    end
+
+    it("a closed budget opens for a drain, which does not wait for another tier", function()
+      local run = play({ disruption = { budget = "closed" }, zookeeper = { replicas = 3 } }, {
+        evict(true),
+        { evict = "p-zookeeper-0", expect = { refused = true } },
+        lasting(10, set({ broker = { image = "pulsar:bad" } }, { ready = false })),
+        lasting(60, { drain = "Pod/p-bookie-0", expect = { drained = true } }),
+      })
+      assert.equal(0, run:get("PodDisruptionBudget/p-broker").spec.minAvailable)
+    end)
+
+    it("it is Available without autorecovery, but not with too few bookies", function()
+      local function available(spec, pod)
+        local run = play(spec, { lasting(20, { fail = pod }) })
+        return condition(run:get(PARENT), "Available").reason
+      end
+      assert.equal("Serving", available(ALL_TIERS, "p-autorecovery-0"))
+      assert.equal("NoQuorum", available(SHRINK, "p-bookie-0"))
+    end)
+  end)
+
+  it("replaces every tier's members on a dead node, and is not harmed by its return", function()
+    local spec = merged({ zookeeper = { replicas = 3 }, disruption = { replaceAfter = "1m" } }, ALL_TIERS)
+    local run = play(spec, {
+      lasting(70, { loseNode = "Pod/p-autorecovery-0", expect = { degraded = "is stranded on the node" } }),
+      { wait = 300 },
+      { reviveNode = "Pod/p-autorecovery-0" },
+    })
+    local dead = run.steps[1].pods["p-autorecovery-0"].node
+    for name, pod in pairs(run.steps[1].pods) do
+      assert.is_true(pod.node ~= dead or name:find("init") ~= nil or run:get("Pod/" .. name) == nil, name)
+    end
+    assert.truthy(run:get("Pod/p-autorecovery-1") and run:get("Pod/p-bookie-3"))
   end)
 
   describe("removes a bookie", function()

@@ -2,22 +2,13 @@
 -- copy of each message, so a bookie that left with its ledgers would take messages with it.
 local cluster = require("spec.support.cluster")
 local controller = require("spec.support.controller")
-local fs = require("spec.support.fs")
 local http = require("spec.support.http")
 local json = require("spec.support.json")
 local permitted = require("spec.support.permitted")
 local process = require("spec.support.process")
-local wait = require("spec.support.wait")
+local pulsar = require("spec.support.pulsar")
 
 local POLICY, PARENT, MEMBERS, SLOW = "policies/pulsar", "pulsarcluster/p", "neap.dev/set", 600
-local CHEAP_JVM = {
-  "-Xmx256m",
-  "-XX:TieredStopAtLevel=1",
-  "-XX:+UseSerialGC",
-  "-XX:-UsePerfData",
-  "-XX:+UnlockDiagnosticVMOptions",
-  "-XX:-BytecodeVerificationRemote",
-}
 local PODS = { "p-zookeeper-0", "p-bookie-0", "p-bookie-1", "p-autorecovery-0", "p-broker-0", "p-proxy-0" }
 
 local function parent(image)
@@ -27,7 +18,7 @@ local function parent(image)
     metadata = { name = "p" },
     spec = {
       image = image,
-      jvmOptions = CHEAP_JVM,
+      jvmOptions = pulsar.CHEAP_JVM,
       -- The long sessions outlast the restart of the only ZooKeeper on a busy machine.
       zookeeper = { replicas = 1, config = { maxSessionTimeout = 90000 } },
       bookie = { replicas = 2, config = { zkTimeout = 90000, journalPreAllocSizeMB = 1 } },
@@ -59,22 +50,6 @@ end
 describe("Pulsar, under a producer that uses the proxy,", function()
   local ns, neap, client, pods, endpoints
 
-  local function numbers(verb)
-    assert(client:running(), client:stderr())
-    local found = {}
-    for number in client:stdout():gmatch(verb .. " (%d+)\n") do
-      table.insert(found, number)
-    end
-    return found
-  end
-
-  local function await_writes()
-    local before = #numbers("sent")
-    wait.eventually(function()
-      return #numbers("sent") > before + 10
-    end, SLOW, "acknowledged messages")
-  end
-
   local function get(pod, port, path)
     local answer = http.request(("http://%s:%d%s"):format(ns:get("pod/" .. pod).status.podIP, port, path))
     assert.equal(200, answer.status, answer.body)
@@ -94,7 +69,7 @@ describe("Pulsar, under a producer that uses the proxy,", function()
   local function change(spec)
     ns:patch(PARENT, { spec = spec })
     ns:await_condition(PARENT, "Ready", "True", SLOW)
-    await_writes()
+    client:await_writes()
   end
 
   setup(function()
@@ -102,31 +77,10 @@ describe("Pulsar, under a producer that uses the proxy,", function()
     ns = cluster.namespace()
     local proxy = { apiGroups = { "" }, resources = { "pods/proxy" }, verbs = { "get", "update" } }
     neap = controller.start({ POLICY, namespace = ns, user = permitted(POLICY, proxy) })
-    local image = cluster.image("pulsar")
     endpoints = ns:watch("endpointslices")
-    ns:apply({
-      parent(image),
-      {
-        apiVersion = "v1",
-        kind = "Pod",
-        metadata = { name = "client" },
-        spec = {
-          terminationGracePeriodSeconds = 0,
-          containers = { { name = "client", image = image, command = { "sleep", "infinity" } } },
-        },
-      },
-    })
+    ns:apply(parent(cluster.image("pulsar")))
     ns:await_condition(PARENT, "Ready", "True", SLOW)
-    ns:await_condition("pod/client", "Ready")
-    ns:exec(
-      "client",
-      { "tee", "/tmp/PulsarTraffic.java" },
-      { stdin = fs.read("spec/support/PulsarTraffic.java") }
-    )
-    local arguments = { "/tmp/PulsarTraffic.java", ns:get(PARENT).status.serviceUrl, "/tmp/consume" }
-    client =
-      process.start(ns:argv("exec", "client", "--", "java", CHEAP_JVM, "-cp", "/pulsar/lib/*", arguments))
-    await_writes()
+    client = pulsar.client(ns)
     pods = ns:watch("pods", MEMBERS)
   end)
 
@@ -162,21 +116,7 @@ describe("Pulsar, under a producer that uses the proxy,", function()
   end)
 
   it("delivers every message that was acknowledged before and during both", function()
-    ns:exec("client", { "touch", "/tmp/consume" })
-    wait.eventually(function()
-      local received = {}
-      for _, number in ipairs(numbers("received")) do
-        received[number] = true
-      end
-      local sent = numbers("sent")
-      for _, number in ipairs(sent) do
-        assert(
-          received[number],
-          ("message %s of %d was acknowledged, but not received"):format(number, #sent)
-        )
-      end
-      return true
-    end)
+    client:assert_none_lost()
   end)
 
   it("never had two tiers disrupted together", function()

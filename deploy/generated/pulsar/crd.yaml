@@ -124,6 +124,21 @@ spec:
                       x-kubernetes-int-or-string: true
                     description: Settings of bookkeeper.conf.
                     type: object
+                  disruption:
+                    description: What happens on drains and dead nodes.
+                    properties:
+                      budget:
+                        description: open (the default) lets one member go while any could be spared; closed opens only for a drain.
+                        enum:
+                        - open
+                        - closed
+                        type: string
+                      replaceAfter:
+                        description: Replace a member whose node has been dead this long, such as 15m. Off by default, and at 0.
+                        minimum: 0
+                        pattern: ^([0-9]{1,6}[hms]){1,3}$
+                        x-kubernetes-int-or-string: true
+                    type: object
                   image:
                     description: The container image.
                     minLength: 1
@@ -268,6 +283,21 @@ spec:
                           x-kubernetes-int-or-string: true
                         type: object
                     type: object
+                type: object
+              disruption:
+                description: What happens on drains and dead nodes.
+                properties:
+                  budget:
+                    description: open (the default) lets one member go while any could be spared; closed opens only for a drain.
+                    enum:
+                    - open
+                    - closed
+                    type: string
+                  replaceAfter:
+                    description: Replace a member whose node has been dead this long, such as 15m. Off by default, and at 0.
+                    minimum: 0
+                    pattern: ^([0-9]{1,6}[hms]){1,3}$
+                    x-kubernetes-int-or-string: true
                 type: object
               fixedIds:
                 description: False leaves the user and group ids to the cluster, as OpenShift requires, or to the image.
