@@ -80,6 +80,30 @@ function nodes.drain(node, timeout)
   nodes.await_drain(nodes.start_drain(node), timeout)
 end
 
+--- Asks whether the Pod could be evicted, without doing it.
+---@param ns spec.Kubectl
+---@param pod string
+---@return spec.Result
+function nodes.try_eviction(ns, pod)
+  local eviction = ('{"apiVersion":"policy/v1","kind":"Eviction","metadata":{"name":"%s"}}'):format(pod)
+  local path = ("/api/v1/namespaces/%s/pods/%s/eviction?dryRun=All"):format(ns.name, pod)
+  return ns:run({ "create", "--raw", path, "-f", fs.tempfile("eviction.json", eviction) })
+end
+
+--- Drains each node, uncordons it as its drain returns, and starts on the next at once.
+---@param meanwhile? fun(index: integer) runs while each drain is under way
+---@param timeout? number seconds for each
+function nodes.drain_each(meanwhile, timeout)
+  for index, node in ipairs(nodes.names()) do
+    local drain = nodes.start_drain(node)
+    if meanwhile then
+      meanwhile(index)
+    end
+    nodes.await_drain(drain, timeout)
+    nodes.uncordon(node)
+  end
+end
+
 --- Moves a node to another zone. At first node1 is in zone1, and so on.
 ---@param node string
 ---@param zone string

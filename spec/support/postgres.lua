@@ -2,13 +2,17 @@
 local audit = require("spec.support.audit")
 local cluster = require("spec.support.cluster")
 local controller = require("spec.support.controller")
+local figures = require("spec.support.figures")
 local json = require("spec.support.json")
 local neap = require("spec.support.neap")
 local nodes = require("spec.support.nodes")
+local permitted = require("spec.support.permitted")
 local uv = require("luv")
 local wait = require("spec.support.wait")
 
 local postgres = { PARENT = "postgrescluster/db", PODS = "neap.dev/set=db" }
+
+local PROXY = { apiGroups = { "" }, resources = { "pods/proxy" }, verbs = { "get" } }
 
 -- Prints a line for each row that was acknowledged, and for each error once it has written a row.
 local WRITER = [[
@@ -42,7 +46,7 @@ local Postgres = {}
 Postgres.__index = Postgres
 
 function Postgres:create(spec)
-  spec.patroni = { ttl = 20, loopWait = 2, retryTimeout = 9 }
+  spec.patroni = spec.patroni or { ttl = 20, loopWait = 2, retryTimeout = 9 }
   self.ns:apply({
     apiVersion = "apps.neap.dev/v1",
     kind = "PostgresCluster",
@@ -211,6 +215,25 @@ function Postgres:assert_rows()
   return errors
 end
 
+--- Checks the rows, and prints the longest gap in the client's writes since the last call.
+---@param during string
+function Postgres:note_gap(during)
+  self:assert_rows()
+  local gap
+  gap, self.measured = figures.longest_gap(self.ns, " ok ", self.measured or 1)
+  figures.note("PostgreSQL's longest gap in writes, " .. during, gap)
+end
+
+--- Waits until Kubernetes would let so many instances be evicted.
+---@param allowed integer
+function Postgres:await_budget(allowed)
+  self.ns:await("poddisruptionbudget/db", function(budget)
+    return budget.spec.minAvailable == self.ns:get(postgres.PARENT).spec.instances - allowed
+      and budget.status.observedGeneration == budget.metadata.generation
+      and budget.status.disruptionsAllowed == allowed
+  end)
+end
+
 function Postgres:start_writer(image)
   local password = { secretKeyRef = { name = "db-credentials", key = "password" } }
   local writer = {
@@ -232,15 +255,16 @@ local function least_privileged(ns)
   local account = cluster.service_account(ns, "neap")
   local rbac =
     neap.json({ "manifests", "postgres", "--rbac", "-n", ns.name, "--service-account", ns.name .. "/neap" })
-  table.insert(rbac.items[1].rules, { apiGroups = { "" }, resources = { "pods/proxy" }, verbs = { "get" } })
+  table.insert(rbac.items[1].rules, PROXY)
   ns:apply(rbac.items)
   return account
 end
 
 --- Starts a cluster, and returns once the client has written to it.
 ---@param spec table
----@param options? { harassed?: boolean, served?: spec.Kubectl } `harassed` kills the controller at each step;
---- `served` is a namespace that has its controller already
+---@param options? { harassed?: boolean, served?: spec.Kubectl, plain?: boolean } `harassed` kills the controller
+--- at each step; `served` is a namespace that has its controller already; `plain` leaves every interval at its
+--- default, and lets the controller see Nodes
 ---@return spec.Postgres
 function postgres.start(spec, options)
   options = options or {}
@@ -252,12 +276,13 @@ function postgres.start(spec, options)
     self.neap = controller.start({
       "postgres",
       namespace = self.ns,
-      user = least_privileged(self.ns),
-      params = { observeInterval = 3 },
+      user = options.plain and permitted("postgres", PROXY) or least_privileged(self.ns),
+      params = not options.plain and { observeInterval = 3 } or nil,
       ready = false,
     })
   end
   self.pods = self.ns:watch("pods", postgres.PODS)
+  spec.patroni = options.plain and { ttl = 30, loopWait = 10, retryTimeout = 10 } or nil
   self:create(spec)
   self:start_writer(spec.image)
   self:await_ready("db-0")

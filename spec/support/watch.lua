@@ -106,4 +106,24 @@ function Watch:deleted()
   return names
 end
 
+--- A Pod counts as down from when its Pod begins to stop until its successor is ready.
+---@return integer most that were down at once
+function Watch:most_down()
+  local most, down, stopped = 0, {}, {}
+  for _, event in ipairs(self:events()) do
+    local metadata = event.object.metadata
+    if metadata.deletionTimestamp then
+      down[metadata.name], stopped[metadata.uid] = true, true
+    elseif not stopped[metadata.uid] and ((event.object.status.containerStatuses or {})[1] or {}).ready then
+      down[metadata.name] = nil
+    end
+    local count = 0
+    for _ in pairs(down) do
+      count = count + 1
+    end
+    most = math.max(most, count)
+  end
+  return most
+end
+
 return watch

@@ -1,5 +1,6 @@
 --- ZooKeeper on real Pods: what its members say, and a client that keeps writing.
 local cluster = require("spec.support.cluster")
+local figures = require("spec.support.figures")
 local nodes = require("spec.support.nodes")
 local wait = require("spec.support.wait")
 
@@ -35,27 +36,6 @@ end
 ---@return integer
 function zookeeper.epoch(ns, pod)
   return tonumber(zookeeper.ask(ns, pod, "srvr"):match("Zxid: 0x(%x+)"), 16) >> 32
-end
-
---- A server counts as down from when its Pod begins to stop until its successor has served.
----@param pods spec.Watch
----@return integer most that were down at once
-function zookeeper.most_down(pods)
-  local most, down, stopped = 0, {}, {}
-  for _, event in ipairs(pods:events()) do
-    local metadata = event.object.metadata
-    if metadata.deletionTimestamp then
-      down[metadata.name], stopped[metadata.uid] = true, true
-    elseif not stopped[metadata.uid] and ((event.object.status.containerStatuses or {})[1] or {}).ready then
-      down[metadata.name] = nil
-    end
-    local count = 0
-    for _ in pairs(down) do
-      count = count + 1
-    end
-    most = math.max(most, count)
-  end
-  return most
 end
 
 -- ZooKeeper's own shell, fed one command after another. It prints "Created PATH" for each that is acknowledged.
@@ -124,20 +104,13 @@ function Writer:await_write()
   end, nil, "an acknowledged write")
 end
 
---- The longest time between two acknowledgements since the last call, by the clock of the writer's log.
----@return number seconds
-function Writer:longest_gap()
+--- Prints the longest gap in its writes since the last call.
+---@param during string
+function Writer:note_gap(during)
   self:await_write()
-  local log, times = self.ns:kubectl("logs", "writer", "--timestamps"), {}
-  for hours, minutes, seconds in log:gmatch("T(%d+):(%d+):([%d.]+)[^\n]*Created /w") do
-    table.insert(times, hours * 3600 + minutes * 60 + seconds)
-  end
-  local longest = 0
-  for index = self.measured + 1, #times do
-    longest = math.max(longest, (times[index] - times[index - 1]) % 86400)
-  end
-  self.measured = #times
-  return longest
+  local gap
+  gap, self.measured = figures.longest_gap(self.ns, "Created /w", self.measured)
+  figures.note("ZooKeeper's longest gap in writes, " .. during, gap)
 end
 
 --- Ends the writing, and compares what was acknowledged with what the ensemble holds.

@@ -59,6 +59,13 @@ describe("looking after PostgreSQL", function()
     return db:primary() == "db-0" and "db-1" or "db-0"
   end
 
+  local function await_degraded(text)
+    db.ns:await(postgres.PARENT, function()
+      local degraded = db.ns:condition(postgres.PARENT, "Degraded")
+      return degraded.status == "True" and degraded.message:find(text, 1, true), degraded.message
+    end)
+  end
+
   it("closes Patroni's unsafe routes, and serves reads from the replica", function()
     local url = ("http://%s:8008/restart"):format(db.ns:get("pod/db-0").status.podIP)
     assert.equal(401, http.request(url, { method = "POST", body = "{}" }).status)
@@ -90,9 +97,46 @@ describe("looking after PostgreSQL", function()
     db:await_replaced(name, pod)
     assert.not_equal(claim, db:uid("pvc/data-" .. name))
 
+    db:set({ storage = { size = "900Gi" } })
+    await_degraded("cannot grow to 900Gi")
     db:set({ storage = { size = "2Gi" } })
     db:await_ready()
-    assert.equal("2Gi", db.ns:get("pvc/data-" .. name).spec.resources.requests.storage)
+    assert.equal("2Gi", db.ns:get("pvc/data-" .. name).status.capacity.storage)
+  end)
+
+  it("brings the primary back under a spec that it refuses, although the controller is killed", function()
+    local lost = db:primary()
+    local uid = db:uid("pod/" .. lost)
+    db:set({ storage = { size = "1Gi" }, image = "localhost/missing:1" })
+    await_degraded("spec.storage.size")
+    db.neap:kill()
+    db.ns:kubectl("delete", "pod", lost)
+    db.neap:start()
+    db.ns:await("pod/" .. lost, function(pod)
+      return pod.metadata.uid ~= uid and pod.status.containerStatuses[1].ready
+    end)
+    db:await(function(_, status)
+      return status.primary and status.healthyInstances == 2
+    end)
+    db:assert_rows()
+    await_degraded("spec.storage.size")
+
+    local pods = db.ns:watch("pods", postgres.PODS)
+    db:set({ storage = { size = "2Gi" }, image = image })
+    db:await_ready()
+    assert.same({}, pods:deleted())
+  end)
+
+  it("names a storage class that does not exist, and replaces the claim that never bound #long", function()
+    local kept = db:uid("pvc/data-db-0")
+    db:set({ instances = 3, storage = { className = "standrad" } })
+    await_degraded("standrad")
+    db:set({ storage = { className = json.null } })
+    db:await_ready()
+    assert.equal("Bound", db.ns:get("pvc/data-db-2").status.phase)
+    assert.equal(kept, db:uid("pvc/data-db-0"))
+    db:set({ instances = 2 })
+    db:await_ready()
   end)
 
   it("stops a roll at a Pod that stays Pending, and replaces one that is left Completed", function()

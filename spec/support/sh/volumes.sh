@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # A volume provisioner: a folder per claim, on the node that the scheduler chose. Like a new disk, a
-# volume belongs to root and holds lost+found. Growing one changes only the recorded size.
+# volume belongs to root and holds lost+found. Growing one changes only the recorded size, and fails
+# from 100Gi, in the words of the CSI resizer.
 
 PROVISIONER=spec.neap.dev/folder
 
@@ -42,8 +43,14 @@ END
 
 # grow_volume NAMESPACE CLAIM VOLUME SIZE
 grow_volume() {
-  kubectl -n "$1" patch pvc "$2" --subresource status --type merge -p "{\"status\":{\"capacity\":{\"storage\":\"$4\"}}}"
-  kubectl patch pv "$3" --type merge -p "{\"spec\":{\"capacity\":{\"storage\":\"$4\"}}}"
+  local size="{storage: $4}" outcome
+  if [[ $4 =~ ^[0-9]{3,}Gi$ ]]; then
+    outcome="allocatedResourceStatuses: {storage: ControllerResizeInfeasible}"
+  else
+    outcome="capacity: $size, allocatedResourceStatuses: null"
+    kubectl patch pv "$3" --type merge -p "spec: {capacity: $size}"
+  fi
+  kubectl -n "$1" patch pvc "$2" --subresource status --type merge -p "status: {allocatedResources: $size, $outcome}"
 }
 
 # watch_fields KIND JSONPATH...: prints the fields, joined by "|", on every change, for ever.
