@@ -2,8 +2,8 @@
 -- upgrade, and again at a rollback. As an improvement it reaches a member when that restarts for another reason.
 local policy = require("first")
 
-local hooks = policy.components.servers.hooks
-local plain = hooks.member
+local hooks = policy.components.servers.hooks --[[@as neap.MemberHooks]]
+local plain = assert(hooks.member)
 
 ---@type neap.Improvement
 local READINESS = {
@@ -14,7 +14,7 @@ local READINESS = {
 }
 
 function hooks.member(ctx, m, set)
-  local blueprint = plain(ctx, m, set)
+  local blueprint = assert(plain(ctx, m, set))
   blueprint.improvements = { READINESS }
   return blueprint
 end

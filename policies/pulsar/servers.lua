@@ -75,7 +75,7 @@ local SAFE_TO_EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict"
 local MOVABLE = {
   name = "safe-to-evict",
   apply = function(improved)
-    local annotations = improved.metadata.annotations
+    local annotations = assert(improved.metadata.annotations)
     annotations[SAFE_TO_EVICT] = annotations[SAFE_TO_EVICT] or "true"
   end,
 }

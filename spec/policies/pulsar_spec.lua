@@ -244,10 +244,14 @@ describe("a PulsarCluster", function()
     }) do
       it("none is evicted while " .. cause, function()
         local undo = merged({ on = false }, fields)
-        play(
-          {},
-          { { command = fields }, { wait = 70 }, evict(true), { command = undo }, { wait = 70 }, evict(false) }
-        )
+        play({}, {
+          { command = fields },
+          { wait = 70 },
+          evict(true),
+          { command = undo },
+          { wait = 70 },
+          evict(false),
+        })
       end)
     end
 
