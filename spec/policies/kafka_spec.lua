@@ -516,9 +516,17 @@ describe("a KafkaCluster", function()
       play({ pools = pools(1, 3) }, steps)
     end)
 
-    it("does not count a namesake's Pods", function()
-      local selector = play({ pools = pools(1, 1) }, {}):get("PodDisruptionBudget/k").spec.selector
-      assert.truthy(selector.matchLabels["neap.dev/parent"])
+    it("is not shared with a namesake of another kind, whose Pods it does not count", function()
+      local postgres = cluster({})
+      postgres.kind, postgres.spec = "PostgresCluster", { instances = 1, image = "patroni:15" }
+      local run = testing.simulate({
+        policy = { "kafka", "postgres" },
+        objects = { cluster({ pools = pools(1, 1) }) },
+        steps = { briefly({ apply = postgres, expect = { created = {}, ready = false } }) },
+      })
+      local selector = run:get("PodDisruptionBudget/k").spec.selector.matchLabels
+      assert.equal(run:get("Pod/k-b-1").metadata.labels["neap.dev/parent"], selector["neap.dev/parent"])
+      assert.truthy(selector["neap.dev/parent"])
     end)
   end)
 
