@@ -50,7 +50,8 @@ static void the_proxys_own_failure_is_an_error(void **unused)
         request(0), 503, "",
         quoted(&arena,
                "{'kind':'Status','apiVersion':'v1','status':'Failure','message':'refused','code':503}"));
-    expect(answer, "{'error':'Pod n/p: cannot proxy to port 80: refused (503 Service Unavailable)'}");
+    expect(answer,
+           "{'error':'Pod n/p: cannot proxy to port 80: refused (503 Service Unavailable)','kind':'failed'}");
 }
 
 static void goes_straight_to_the_pod_from_inside_without_the_token(void **unused)
@@ -95,12 +96,36 @@ static void refuses_what_would_leave_its_place(void **unused)
     assert_int_equal(server.peer_count, 0);
 }
 
+static void a_failure_has_a_kind(void **unused)
+{
+    (void)unused;
+    static const struct {
+        int status;
+        const char *message, *kind;
+    } cases[] = {
+        {403, "no right", "forbidden"},
+        {500, "Forbidden (user=apiserver, verb=get)", "forbidden"},
+        {503, "dial tcp: connect: connection refused", "refused"},
+        {503, "dial tcp: connect: no route to host", "unreachable"},
+        {503, "dial tcp: i/o timeout", "timeout"},
+    };
+    for (size_t i = 0; i < NEAP_COUNT(cases); i++) {
+        const char **answer = probe("http", POD ",'port':80");
+        const char *status = neap_arena_printf(
+            &arena, "{'kind':'Status','apiVersion':'v1','status':'Failure','message':'%s','code':%d}",
+            cases[i].message, cases[i].status);
+        exchange_reply(request(i), cases[i].status, "", quoted(&arena, status));
+        expect(answer, neap_arena_printf(&arena, "'kind':'%s'", cases[i].kind));
+    }
+    expect(probe("exec", POD ",'command':[]"), "'kind':'invalid'");
+}
+
 static void limits_time_and_size(void **unused)
 {
     (void)unused;
     const char **answer = probe("http", POD ",'port':80,'timeout':60");
     exchange_reply(request(0), 200, "", neap_arena_printf(&arena, "%*s", (1 << 20) + 1, ""));
-    expect(answer, "{'error':'Pod n/p: the reply is larger than 1 MiB'}");
+    expect(answer, "{'error':'Pod n/p: the reply is larger than 1 MiB','kind':'failed'}");
     expect(probe("http", POD ",'port':80,'timeout':0.1"), "timed out after 0.1 s");
     expect(probe("exec", POD ",'command':['a'],'timeout':0.1"), "timed out after 0.1 s");
 }
@@ -165,7 +190,8 @@ static void a_cut_command_has_no_exit_code(void **unused)
     upgrade("v5");
     write_frame(1, "half");
     peer_close(request(0)->peer);
-    expect(answer, "{'error':'Pod n/p: cannot run the command: the connection ended before it did'}");
+    expect(answer,
+           "{'error':'Pod n/p: cannot run the command: the connection ended before it did','kind':'failed'}");
 }
 
 static void a_refused_command_gives_the_servers_words(void **unused)
@@ -185,6 +211,7 @@ int main(void)
         TEST(the_proxys_own_failure_is_an_error),
         TEST(goes_straight_to_the_pod_from_inside_without_the_token),
         TEST(refuses_what_would_leave_its_place),
+        TEST(a_failure_has_a_kind),
         TEST(limits_time_and_size),
         TEST(runs_a_command_and_closes_its_input),
         TEST(speaks_the_older_protocol),
