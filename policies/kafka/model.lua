@@ -9,6 +9,7 @@
 local neap = require("neap")
 local answers = require("model.answers")
 local cluster = require("model.cluster")
+local clients = require("model.clients")
 
 ---@type neap.Model
 local model = {}
@@ -56,6 +57,13 @@ function model.stopped(state, name, graceful)
   cluster.stop(state, name, graceful)
 end
 
+function model.changed(state, object, deleted)
+  cluster.prepare(state)
+  for id, disk in pairs(deleted and state.disks or {}) do
+    state.disks[id] = disk == object.metadata.uid and clients.WIPED or disk
+  end
+end
+
 function model.step(state, now)
   cluster.prepare(state)
   local view = { pods = {}, wake = cluster.advance(state, now) }
@@ -100,5 +108,7 @@ end
 function model.check(state)
   return state.broken
 end
+
+model.outcome, model.offers = clients.outcome, clients.offers
 
 return model

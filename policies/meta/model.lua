@@ -15,6 +15,21 @@
 ---@field exec? fun(state: table, request: neap.ModelExec): integer, string?, string? Exit code, stdout, stderr.
 ---@field command? fun(state: table, command: neap.ModelCommand): string? Returns why it cannot be done, if so.
 ---@field check? fun(state: table, settled: boolean): string? Returns the invariant that is broken, if any.
+---@field outcome? fun(state: table, parent: neap.Object): neap.ModelOutcome What clients have lost, or lack now.
+---@field offers? fun(state: table): neap.ModelOffer[] The commands that `--explore` may give now.
+
+---The simulator asks this of what would be, with and without an act, so it must follow from `state` alone, and
+---changes to `state` are dropped. `parent` has the last spec that neap accepted. Both tables give a message for each
+---part of the system that is hit, such as a partition, under a name that stays the same.
+---@class neap.ModelOutcome
+---@field losses? table<string, string> Acknowledged writes that no disk holds any more.
+---@field outages? table<string, string> What cannot serve until a member is back. Leave out an election that will
+---succeed, and downtime that the spec asks for, as by a single instance.
+
+---@class neap.ModelOffer
+---@field command neap.ModelCommand
+---@field undo? neap.ModelCommand Ends the trouble. A story does so before it expects the parent to recover.
+---@field first? boolean A story begins with it, such as making topics. Stop offering it once it is done.
 
 ---A Pod of the parent: its child, or a Pod of a workload that is its child or the parent itself.
 ---A Pod whose image the scenario calls bad, or that lacks a claim, ConfigMap or Secret, does not start.

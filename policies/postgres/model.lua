@@ -9,6 +9,7 @@ local model = {}
 
 local START, CONNECT, ELECT, CHOOSE_SYNC, TTL = 3, 1, 2, 10, 30
 local ROW = 1 << 22 -- bytes of WAL
+local TOO_FAR = 1 << 26 -- a replica so many bytes behind is not promoted
 
 ---@param state table
 local function prepare(state)
@@ -87,8 +88,16 @@ local function promote(state, name)
   end
   state.history = state.timeline > 0 and { { state.timeline, 0, "", "", name } } or nil
   state.primary, state.lock, state.timeline, state.initialized = name, name, state.timeline + 1, true
+  state.last = name
   state.disks[disk], state.sync, state.election, state.heir = state.disks[disk] or 0, nil, nil, nil
   state.nodes[name].status, state.nodes[name].due, state.audience = "running", nil, nil
+end
+
+---@param state table
+---@param name string
+---@return boolean
+local function too_far_behind(state, name)
+  return name ~= state.last and (state.lags[name] or 0) >= TOO_FAR
 end
 
 ---Patroni passes over a stale replica only while its store remembers how far the last primary had come.
@@ -97,7 +106,7 @@ end
 local function winner(state)
   local best, most = nil, state.initialized and state.rows or -1
   for name, node in pairs(state.nodes) do
-    local rows = node.status == "running" and state.disks[node.disk]
+    local rows = node.status == "running" and not too_far_behind(state, name) and state.disks[node.disk]
     if rows and (rows > most or rows == most and (not best or name == (state.heir or state.sync))) then
       best, most = name, rows
     end
@@ -275,6 +284,42 @@ end
 
 function model.check(state)
   return state.broken
+end
+
+---@param state table
+---@return boolean
+local function has_successor(state)
+  for name, node in pairs(state.nodes) do
+    local trusted = not state.synchronous or name == state.sync or name == state.heir or name == state.last
+    local whole = (state.disks[node.disk] or -1) >= state.rows and not too_far_behind(state, name)
+    if node.status == "running" and trusted and whole then
+      return true
+    end
+  end
+  return false
+end
+
+function model.outcome(state, parent)
+  local kept = state.rows == 0
+  for _, rows in pairs(state.disks) do
+    kept = kept or rows >= state.rows
+  end
+  local served = state.primary or parent.spec.instances < 2 or has_successor(state)
+  return {
+    losses = { rows = not kept and "no disk has every acknowledged row" or nil },
+    outages = { writes = not served and "there is no primary, and no replica can take over" or nil },
+  }
+end
+
+function model.offers(state)
+  local offers = {}
+  for name, node in pairs(state.nodes or {}) do
+    if node.streaming and not too_far_behind(state, name) then
+      local undo = { name = "lag", pod = name, bytes = 0 }
+      table.insert(offers, { command = { name = "lag", pod = name, bytes = 9000000000 }, undo = undo })
+    end
+  end
+  return offers
 end
 
 return model

@@ -52,8 +52,13 @@ function model.stopped(state, name, graceful)
   zookeeper.stopped(state.zookeeper, name, graceful)
 end
 
-function model.changed(state, object)
+function model.changed(state, object, deleted)
   prepare(state)
+  zookeeper.changed(state.zookeeper, object, deleted)
+  local disk = deleted and state.disks[object.metadata.uid]
+  if disk then
+    disk.wiped = true
+  end
   storage.check_claim(state, object)
 end
 
@@ -155,6 +160,33 @@ end
 
 function model.check(state, settled)
   return state.broken or zookeeper.check(state.zookeeper or {}, settled)
+end
+
+function model.outcome(state, parent)
+  local spec = parent.spec
+  local outcome, brokers = zookeeper.outcome(state.zookeeper, { spec = spec.zookeeper or {} }), 0
+  for _, server in pairs(state.servers) do
+    brokers = brokers + (server.kind == "broker" and server.up and 1 or 0)
+  end
+  outcome.outages.brokers = brokers == 0 and spec.broker.replicas > 1 and "no broker is up" or nil
+  outcome.losses.ledgers, outcome.outages.bookies = storage.outcome(state, spec.bookie.replicas)
+  return outcome
+end
+
+function model.offers(state)
+  prepare(state)
+  local offers = zookeeper.offers(state.zookeeper)
+  for name, server in pairs(state.servers) do
+    if server.kind == "bookie" and not state.full[name] then
+      local undo = { name = "full", pod = name, on = false }
+      table.insert(offers, { command = { name = "full", pod = name }, undo = undo })
+    end
+  end
+  if not state.under_replicated then
+    local undo = { name = "under-replicated", on = false }
+    table.insert(offers, { command = { name = "under-replicated" }, undo = undo })
+  end
+  return offers
 end
 
 return model

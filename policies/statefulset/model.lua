@@ -129,4 +129,24 @@ function model.command(state, command)
   return nil
 end
 
+---Nothing is known of its data. It is served while a Pod is up that passes the health probe, or is the primary.
+function model.outcome(state, parent)
+  local served = (parent.spec.replicas or 1) < 2 or state.primary and state.nodes[state.primary].up
+  for name, node in pairs(state.nodes) do
+    served = served or node.up and not (state.lagging[name] and state.given["health-probe"])
+  end
+  return { outages = { service = not served and "no Pod is fit to serve" or nil } }
+end
+
+function model.offers(state)
+  local offers = {}
+  for name in pairs((state.given or {})["health-probe"] and state.nodes or {}) do
+    if name ~= state.primary and not state.lagging[name] then
+      local undo = { name = "lag", pod = name, on = false }
+      table.insert(offers, { command = { name = "lag", pod = name }, undo = undo })
+    end
+  end
+  return offers
+end
+
 return model

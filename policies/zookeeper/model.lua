@@ -54,6 +54,14 @@ function model.stopped(state, name)
   state.nodes[name], state.lagging[name] = nil, nil
 end
 
+function model.changed(state, object, deleted)
+  prepare(state)
+  local disk = deleted and state.disks[object.metadata.uid]
+  if disk then
+    disk.wiped = true
+  end
+end
+
 ---Whether a delay, counted from the first time of asking, has passed.
 ---@param clock { now: number, wake?: number }
 ---@param holder table
@@ -154,7 +162,7 @@ local function replicate(state, clock)
     state.audience, state.writes = table.concat(audience, " "), state.writes + 1
   end
   for _, uid in ipairs(audience) do
-    state.disks[uid] = { writes = state.writes, config = state.config }
+    state.disks[uid].writes, state.disks[uid].config = state.writes, state.config
   end
 end
 
@@ -283,6 +291,42 @@ end
 
 function model.check(state)
   return state.broken
+end
+
+---@param state table
+---@return string?
+local function outage(state)
+  local voters, present = 0, 0
+  for _ in pairs(state.config and state.config.voters or {}) do
+    voters = voters + 1
+  end
+  for name, node in pairs(voters > 0 and state.nodes or {}) do
+    present = present + (state.config.voters[node.id] and node.up and not state.lagging[name] and 1 or 0)
+  end
+  return voters > 2 and 2 * present <= voters and ("%d of %d voters are in sync"):format(present, voters) or nil
+end
+
+---Only `parent.spec.replicas` is read.
+function model.outcome(state, parent)
+  local kept = state.writes == 0
+  for _, disk in pairs(state.disks) do
+    kept = kept or not disk.wiped and disk.writes >= state.writes
+  end
+  return {
+    losses = { writes = not kept and "no disk has every acknowledged write" or nil },
+    outages = { quorum = parent.spec.replicas ~= 0 and outage(state) or nil },
+  }
+end
+
+function model.offers(state)
+  local offers = {}
+  for name, node in pairs(state.nodes or {}) do
+    if node.serving and name ~= state.leader and not state.lagging[name] then
+      local undo = { name = "lag", pod = name, on = false }
+      table.insert(offers, { command = { name = "lag", pod = name }, undo = undo })
+    end
+  end
+  return offers
 end
 
 return model

@@ -8,7 +8,7 @@
 
 #define MANAGER "application"
 
-static bool has(const sim_parent *parent, const char *function)
+bool sim_app_has(const sim_parent *parent, const char *function)
 {
     return parent && parent->model && !parent->cluster->error.code &&
            neap_module_has(parent->model, function);
@@ -23,26 +23,56 @@ static cJSON *keep(neap_arena *arena, const cJSON *value)
     return copy;
 }
 
-/* Returns the results; NULL if the model lacks the function or has failed. The arguments end at the first
- * NULL. */
-static const cJSON *call(sim_parent *parent, const char *function, const cJSON *first, const cJSON *second)
+const cJSON *sim_app_suppose(const sim_parent *parent, const cJSON **state, const char *function,
+                             const cJSON *first, const cJSON *second)
 {
-    if (!has(parent, function))
+    if (!sim_app_has(parent, function))
         return NULL;
     sim_cluster *cluster = parent->cluster;
-    const cJSON *arguments[] = {parent->state, first, second};
+    const cJSON *arguments[] = {*state, first, second};
     neap_returned returned;
     if (neap_module_call(&returned, parent->model, function, arguments, second ? 3 : 2,
                          &cluster->server.scratch, &cluster->error) < 0) {
         neap_wrap(&cluster->error, "the model of policy %s failed in `%s`", parent->policy->name, function);
         return NULL;
     }
-    if (!neap_json_equal(returned.first, parent->state)) {
-        parent->state = keep(&parent->state_arena, returned.first);
-        parent->dirty = true;
-        cluster->changed_at = sim_now(&cluster->server);
-    }
+    *state = returned.first;
     return returned.values;
+}
+
+static void adopt(sim_parent *parent, const cJSON *state)
+{
+    parent->state = keep(&parent->state_arena, state);
+    parent->dirty = true;
+    parent->cluster->changed_at = sim_now(&parent->cluster->server);
+}
+
+/* As sim_app_suppose, but for real. `parent` may be NULL. */
+static const cJSON *call(sim_parent *parent, const char *function, const cJSON *first, const cJSON *second)
+{
+    const cJSON *state = parent ? parent->state : NULL;
+    const cJSON *results = sim_app_suppose(parent, &state, function, first, second);
+    if (results && !neap_json_equal(state, parent->state))
+        adopt(parent, state);
+    return results;
+}
+
+static const cJSON *obey(sim_parent *parent, const char *function, const cJSON *request)
+{
+    const cJSON *state = parent ? parent->state : NULL;
+    const cJSON *results = sim_app_suppose(parent, &state, function, request, NULL);
+    if (results && !neap_json_equal(state, parent->state)) {
+        const cJSON *before = neap_json_copy(&parent->cluster->server.scratch, parent->state);
+        adopt(parent, state);
+        parent->cluster->obeyed(parent->cluster->arg, parent, before);
+    }
+    return results;
+}
+
+const cJSON *sim_app_time(const sim_parent *parent)
+{
+    sim_server *server = &parent->cluster->server;
+    return neap_json_number(&server->scratch, (double)(sim_now(server) - parent->cluster->began_at) / 1000);
 }
 
 void sim_app_check(sim_parent *parent, bool settled)
@@ -96,6 +126,7 @@ static void show_pod(sim_parent *parent, sim_entry *pod)
     if (!neap_same(role, pod->pod.role)) {
         pod->pod.role = neap_arena_strdup(&cluster->server.arena, role);
         pod->pod.role_since = sim_now(&cluster->server);
+        parent->had_primary |= sim_pod_is_primary(pod);
         cluster->role_changed(cluster->arg, pod);
     }
     if (view && (neap_json_true(view, "/ready") != pod->pod.answers || neap_json_get(view, "exit")))
@@ -128,9 +159,7 @@ static void step(void *arg)
     sim_parent *parent = arg;
     sim_server *server = &parent->cluster->server;
     const char *actor = server->actor;
-    const cJSON *now =
-        neap_json_number(&server->scratch, (double)(sim_now(server) - parent->cluster->began_at) / 1000);
-    const cJSON *view = neap_json_first(call(parent, "step", now, NULL));
+    const cJSON *view = neap_json_first(call(parent, "step", sim_app_time(parent), NULL));
     parent->dirty = false;
     server->actor = "app";
     NEAP_JSON_EACH (object, neap_json_get(view, "objects"))
@@ -180,7 +209,7 @@ static cJSON *without_owners(sim_server *server, const sim_entry *entry)
 static void tell_changes(sim_parent *parent)
 {
     sim_server *server = &parent->cluster->server;
-    for (; has(parent, "changed") && parent->heard < server->history_count; parent->heard++) {
+    for (; sim_app_has(parent, "changed") && parent->heard < server->history_count; parent->heard++) {
         const sim_event *event = &server->history[parent->heard];
         const char *kind = event->kind->id;
         cJSON *object = NULL;
@@ -191,6 +220,8 @@ static void tell_changes(sim_parent *parent)
             continue;
         neap_json_remove_at(object, "/metadata/managedFields");
         call(parent, "changed", object, neap_json_bool(&server->scratch, event->removed));
+        if (event->removed && neap_same(kind, "v1/PersistentVolumeClaim"))
+            parent->cluster->wiped(parent->cluster->arg, parent);
     }
 }
 
@@ -221,7 +252,7 @@ void sim_app_stopped(sim_parent *parent, const sim_entry *pod, bool graceful)
 
 bool sim_app_cut_off(sim_parent *parent, const sim_entry *pod, bool cut)
 {
-    if (!has(parent, "cut_off"))
+    if (!sim_app_has(parent, "cut_off"))
         return !parent || !parent->model;
     neap_arena *arena = &parent->cluster->server.scratch;
     call(parent, "cut_off", neap_json_string(arena, pod->name), neap_json_bool(arena, cut));
@@ -239,7 +270,7 @@ void sim_apps_run(sim_cluster *cluster)
 
 const char *sim_app_command(sim_parent *parent, const cJSON *command)
 {
-    if (!has(parent, "command"))
+    if (!sim_app_has(parent, "command"))
         return "the policy has no model.lua with a `command` function";
     const char *refusal = neap_json_str(call(parent, "command", command, NULL), "/0");
     step_if_dirty(parent);
@@ -248,7 +279,7 @@ const char *sim_app_command(sim_parent *parent, const cJSON *command)
 
 static cJSON *answer_http(sim_parent *parent, const cJSON *request, neap_arena *arena)
 {
-    const cJSON *results = call(parent, "http", request, NULL), *body = neap_json_at(results, "/1");
+    const cJSON *results = obey(parent, "http", request), *body = neap_json_at(results, "/1");
     if (!cJSON_IsNumber(neap_json_first(results)))
         return NULL;
     cJSON *answer = neap_json_object(arena);
@@ -263,7 +294,7 @@ static cJSON *answer_http(sim_parent *parent, const cJSON *request, neap_arena *
 
 static cJSON *answer_exec(sim_parent *parent, const cJSON *request, neap_arena *arena)
 {
-    const cJSON *results = call(parent, "exec", request, NULL);
+    const cJSON *results = obey(parent, "exec", request);
     if (!cJSON_IsNumber(neap_json_first(results)))
         return NULL;
     const char *out = neap_json_str(results, "/1"), *errors = neap_json_str(results, "/2");

@@ -90,6 +90,7 @@ void sim_cluster_release(sim_cluster *cluster)
         neap_arena_release(&parent->state_arena);
         neap_arena_release(&parent->view_arena);
         neap_arena_release(&parent->plan_arena);
+        neap_arena_release(&parent->accepted_arena);
     }
     HASH_CLEAR(hh, cluster->parents);
     neap_timer_stop(cluster->server.loop, &cluster->tick);

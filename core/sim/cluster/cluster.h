@@ -23,6 +23,8 @@ typedef struct sim_parent {
     bool dirty;   /* its state has changed since the model's last step */
     size_t heard; /* how much of the cluster's history it has been told of */
     neap_timer wake;
+    bool had_primary;
+    bool ruined; /* a fault has destroyed acknowledged data, so its invariants mean nothing any more */
 
     /* Its latest plan. */
     neap_arena plan_arena;
@@ -30,6 +32,10 @@ typedef struct sim_parent {
     int64_t planned_at;
     const char *waiting, *degraded;
     const char *desired; /* JSON text */
+    const cJSON *accepted; /* the parent as it was in the last plan that did not fail; or NULL */
+    neap_arena accepted_arena;
+    int64_t noticed_at; /* when the first pass ended that began after the last surprise */
+    bool paused;
 
     UT_hash_handle hh;
 } sim_parent;
@@ -50,7 +56,10 @@ typedef struct sim_cluster {
 
     /** What an application did, or an invariant that it found broken. */
     void (*role_changed)(void *arg, const sim_entry *pod);
-    void (*violated)(void *arg, const sim_parent *parent, const char *message);
+    void (*violated)(void *arg, sim_parent *parent, const char *message);
+    /** A request has changed an application, whose state was `before`; or a claim of its has gone. */
+    void (*obeyed)(void *arg, sim_parent *parent, const cJSON *before);
+    void (*wiped)(void *arg, sim_parent *parent);
     void *arg;
 } sim_cluster;
 

@@ -2,6 +2,7 @@
 
 #include "controller.h"
 #include "drain.h"
+#include "harm.h"
 #include "journal.h"
 #include "sim/cluster/nodes.h"
 
@@ -268,11 +269,23 @@ static int act(sim_trial *trial, const cJSON *step, neap_error *err)
     return rc < 0 ? neap_wrap(err, "%s", neap_json_str(step, "/place")) : NEAP_OK;
 }
 
+static bool surprises(const cJSON *step)
+{
+    static const char *const keys[] = {"delete", "fail", "terminate", "loseNode", "primary", "command"};
+    for (size_t i = 0; i < NEAP_COUNT(keys); i++) {
+        if (neap_json_is(step, "/action", keys[i]))
+            return true;
+    }
+    return false;
+}
+
 int sim_act(sim_trial *trial, const cJSON *step, neap_error *err)
 {
     trial->cluster.server.actor = "user";
     int rc = act(trial, step, err);
     trial->cluster.server.actor = "cluster";
+    if (rc == NEAP_OK && surprises(step))
+        sim_harm_surprise(trial);
     /* After a failover, a step may name a Pod that only the undisturbed run has. */
     return trial->options->baseline ? NEAP_OK : rc;
 }

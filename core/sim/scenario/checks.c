@@ -1,5 +1,6 @@
 #include "checks.h"
 
+#include "harm.h"
 #include "journal.h"
 
 #include <neap/format.h>
@@ -92,9 +93,12 @@ static void check_removal(sim_trial *trial, const sim_entry *entry)
 
 void sim_check_change(sim_trial *trial, const sim_entry *entry, const cJSON *before)
 {
-    bool deleted = entry->deleting && !neap_json_at(before, "/metadata/deletionTimestamp");
-    if (deleted && neap_same(trial->cluster.server.actor, "neap"))
+    bool by_neap = neap_same(trial->cluster.server.actor, "neap") &&
+                   !neap_json_at(before, "/metadata/deletionTimestamp");
+    if (by_neap && entry->deleting)
         check_removal(trial, entry);
+    if (by_neap && (entry->deleting || entry->gone))
+        sim_harm_check_deletion(trial, entry);
     trial->outcome.revived |= trial->faults.request_age && !before;
     if (!sim_pod_serves(entry) || entry->deleting)
         return;

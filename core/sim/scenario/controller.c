@@ -2,6 +2,18 @@
 
 #include "journal.h"
 
+static void note_accepted(sim_parent *parent, const neap_plan *plan)
+{
+    if (plan->error || !sim_app_has(parent, "outcome") ||
+        (parent->accepted && neap_json_equal(neap_json_get(parent->accepted, "spec"), neap_json_get(plan->parent, "spec"))))
+        return;
+    neap_arena_release(&parent->accepted_arena);
+    cJSON *object = neap_json_copy(&parent->accepted_arena, plan->parent);
+    neap_json_remove(object, "status");
+    neap_json_remove_at(object, "/metadata/managedFields");
+    parent->accepted = object;
+}
+
 static void on_plan(void *arg, const neap_plan *plan, int64_t cpu_us)
 {
     (void)cpu_us;
@@ -15,6 +27,10 @@ static void on_plan(void *arg, const neap_plan *plan, int64_t cpu_us)
     neap_arena arena = NEAP_ARENA_INIT;
     parent->planned = true;
     parent->planned_at = neap_loop_now(loop) - (neap_loop_wall(loop) - plan->now_ms);
+    if (parent->planned_at > trial->surprised_at && parent->noticed_at > neap_loop_now(loop))
+        parent->noticed_at = neap_loop_now(loop);
+    note_accepted(parent, plan);
+    parent->paused = plan->paused;
     parent->ready = plan->code == NEAP_OK && plan->ready;
     parent->failed = plan->error != NULL;
     parent->polls = plan->effects.requeue_ms >= 0;

@@ -1,5 +1,6 @@
 #include "drain.h"
 
+#include "harm.h"
 #include "journal.h"
 
 #include <neap/text.h>
@@ -49,8 +50,10 @@ static int evict(sim_trial *trial, const sim_entry *pod, const char **refusal)
         *refusal = neap_arena_strdup(trial->arena, cause);
         neap_json_set_str(trial->arena, sim_note(trial, "user", "evict", pod, NULL), "error", cause);
     }
-    if (!cause && !left_already)
+    if (!cause && !left_already) {
         neap_json_push(neap_json_get(trial->step, "evicted"), neap_json_string(trial->arena, pod->name));
+        sim_harm_check_eviction(trial, pod);
+    }
     return result.status;
 }
 

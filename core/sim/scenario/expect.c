@@ -96,6 +96,29 @@ static void expect_drained(const verdict *at, const cJSON *wanted)
         UNMET(at, "%s", "a drain not to finish, but none is left");
 }
 
+/* A wait that no status asks a person to end; or NULL. */
+static const char *silent_wait(const verdict *at)
+{
+    bool degraded = false;
+    for (const sim_parent *parent = at->trial->cluster.parents; parent; parent = parent->hh.next) {
+        if (parent->entry->gone)
+            continue;
+        degraded |= sim_why_degraded(parent) != NULL;
+        if (!parent->ready && !parent->paused && !sim_why_degraded(parent))
+            return neap_json_str(at->report, "/waiting");
+    }
+    return degraded ? NULL : unfinished_drain(at->arena, at->report);
+}
+
+static void expect_stuck(const verdict *at, const cJSON *wanted)
+{
+    const char *wait = silent_wait(at);
+    if (cJSON_IsFalse(wanted) && wait)
+        sim_fail(&at->trial->outcome, at->arena, "stuck", "it waits for ever, and is not Degraded: %s", wait);
+    if (cJSON_IsTrue(wanted) && !wait)
+        UNMET(at, "%s", "a wait without Degraded, but there is none");
+}
+
 static void expect_kept(const verdict *at, const cJSON *wanted)
 {
     const cJSON *steps = neap_json_get(at->trial->outcome.report, "steps");
@@ -178,13 +201,15 @@ static bool expects_trouble(const cJSON *step)
 {
     const cJSON *expect = neap_json_get(step, "expect");
     return neap_json_true(step, "/lenient") || neap_json_get(expect, "ready") ||
-           neap_json_get(expect, "waiting") || neap_json_get(expect, "degraded") ||
+           neap_json_get(expect, "waiting") || neap_json_get(expect, "degraded") || neap_json_get(expect, "stuck") ||
            cJSON_IsFalse(neap_json_get(expect, "drained"));
 }
 
 static void expect_settled(const verdict *at)
 {
-    const cJSON *usual = undisturbed(at->trial, at->step);
+    const cJSON *usual = undisturbed(at->trial, at->step), *stuck = neap_json_at(at->step, "/expect/stuck");
+    if (usual && stuck)
+        return;
     bool ready = usual ? neap_json_true(usual, "/ready") : !expects_trouble(at->step);
     bool drained = usual ? !unfinished_drain(at->arena, usual) : ready && neap_json_get(at->step, "drain");
     const char *cause = drained ? unfinished_drain(at->arena, at->report) : NULL;
@@ -210,6 +235,8 @@ void sim_expect(sim_trial *trial, const cJSON *step)
     expect_rights(&at);
     if (!neap_json_get(step, "for"))
         expect_settled(&at);
+    if (neap_json_at(step, "/expect/stuck"))
+        expect_stuck(&at, neap_json_at(step, "/expect/stuck"));
     for (size_t i = 0; !trial->options->baseline && i < NEAP_COUNT(expectations); i++) {
         const cJSON *wanted = neap_json_get(neap_json_get(step, "expect"), expectations[i].key);
         if (wanted)

@@ -232,7 +232,7 @@ static const char *why_unready(const sim_trial *trial, const sim_parent *parent)
 }
 
 /* What the executor finds, such as a successor that the server would refuse, is only in the status. */
-static const char *why_degraded(const sim_parent *parent)
+const char *sim_why_degraded(const sim_parent *parent)
 {
     if (parent->degraded || parent->ready)
         return parent->degraded;
@@ -251,7 +251,7 @@ void sim_journal_end_step(sim_trial *trial)
         if (parent->entry->gone)
             continue;
         add_reason(&waiting, parent, parent->planned && parent->ready ? NULL : why_unready(trial, parent));
-        add_reason(&degraded, parent, why_degraded(parent));
+        add_reason(&degraded, parent, sim_why_degraded(parent));
         add_reason(&error, parent, parent->failed ? parent->degraded : NULL);
     }
     int64_t took = trial->moved_at - trial->step_began;

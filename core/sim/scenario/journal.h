@@ -17,6 +17,8 @@ void sim_note_step(void *arg, const neap_plan *plan, const neap_step *step, cons
 /** Records a failure, and ends the run. */
 void sim_fail(sim_outcome *outcome, neap_arena *arena, const char *check, const char *format, ...)
     NEAP_PRINTF(4, 5);
+/** What a person must see to, or NULL. */
+const char *sim_why_degraded(const sim_parent *parent);
 /** The list as "[a, b]". */
 const char *sim_list_text(neap_arena *arena, const cJSON *names);
 

@@ -70,7 +70,7 @@ static const field expectation_fields[] = {
     {"created", NAMES}, {"kept", NAMES},
     {"evicted", NAMES}, {"refused", FLAG},
     {"drained", FLAG},  {"writes", COUNT},
-    {"objects", MAP},   {0},
+    {"objects", MAP}, {"stuck", FLAG},  {0},
 };
 
 typedef struct reader {

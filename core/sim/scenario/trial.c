@@ -5,7 +5,9 @@
 #include "controller.h"
 #include "drain.h"
 #include "expect.h"
+#include "harm.h"
 #include "journal.h"
+#include "repair.h"
 #include "sim/cluster/declared.h"
 #include "sim/cluster/round.h"
 
@@ -40,6 +42,7 @@ static void on_change(void *arg, sim_entry *entry, const cJSON *before)
     sim_link_notify(&trial->link);
     sim_note_change(trial, entry, before);
     sim_check_change(trial, entry, before);
+    sim_repair_note(trial, entry, before);
 }
 
 static void on_role(void *arg, const sim_entry *pod)
@@ -47,12 +50,23 @@ static void on_role(void *arg, const sim_entry *pod)
     sim_note(arg, "app", "role", pod, pod->pod.role ? pod->pod.role : "none");
 }
 
-static void on_violation(void *arg, const sim_parent *parent, const char *message)
+static void on_violation(void *arg, sim_parent *parent, const char *message)
 {
     sim_trial *trial = arg;
-    if (trial->step && !trial->outcome.check)
+    if (trial->step && !trial->outcome.check && !parent->ruined)
         sim_fail(&trial->outcome, trial->arena, "invariant", "an invariant of %s/%s is broken: %s",
                  parent->entry->kind->name, parent->entry->name, message);
+}
+
+static void on_obeyed(void *arg, sim_parent *parent, const cJSON *before)
+{
+    sim_harm_check_request(arg, parent, before);
+}
+
+static void on_wiped(void *arg, sim_parent *parent)
+{
+    (void)arg;
+    parent->ruined |= sim_harm_has_losses(parent);
 }
 
 static const cJSON *on_probe(void *arg, const cJSON *probe, int64_t *delay_ms)
@@ -67,6 +81,7 @@ static sim_fate on_request(void *arg, const sim_request *request)
 
 static cJSON *on_fault(void *arg, const char *verb, const sim_entry *about, const char *reason)
 {
+    sim_harm_surprise(arg);
     return sim_note(arg, "fault", verb, about, reason);
 }
 
@@ -189,6 +204,8 @@ static void play(sim_trial *trial, const cJSON *step)
     sim_drains_report(trial);
     if (!stopped(trial))
         sim_expect(trial, step);
+    if (!stopped(trial) && !length)
+        sim_repair_check(trial);
     if (!stopped(trial) && !length && neap_json_true(trial->step, "/ready"))
         sim_check_settled(trial);
 }
@@ -231,7 +248,7 @@ static int set_up(sim_trial *trial, const neap_simulation *setup, neap_error *er
                              .addresses = (uint32_t)trial->options->seed * 1000,
                              .round = sim_cluster_round,
                              .role_changed = on_role,
-                             .violated = on_violation,
+                             .violated = on_violation, .obeyed = on_obeyed, .wiped = on_wiped,
                              .arg = trial};
     sim_server_init(&cluster->server, loop, setup->kinds);
     cluster->server.changed = on_change;

@@ -43,6 +43,8 @@ typedef struct sim_trial {
     int64_t origin, step_began; /* when the first step began, and this one */
     int64_t written_at;         /* the last change to an object other than an Event */
     int64_t moved_at; /* the same, without neap's writes to parents: each retry of a disruption makes one */
+    int64_t surprised_at; /* see sim_harm_surprise */
+    struct sim_absence *absences;
     struct sim_disruption *disruptions;
     struct sim_drain *drains;
     cJSON *nodes_named; /* the node that a step's "Pod/NAME" last meant */

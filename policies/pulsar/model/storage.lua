@@ -55,6 +55,24 @@ function storage.write(state, broker)
   end
 end
 
+---A ledger is on as many bookies as its ensemble, and any of them may share one.
+---@param state table
+---@param bookies integer How many the spec asks for.
+---@return string? loss
+---@return string? outage
+function storage.outcome(state, bookies)
+  local wiped, ensemble, count = 0, math.huge, #writable(state)
+  for _, disk in pairs(state.disks) do
+    wiped = wiped + (disk.holds and disk.wiped and 1 or 0)
+  end
+  for _, server in pairs(state.servers) do
+    ensemble = server.kind == "broker" and tonumber(server.config.managedLedgerDefaultEnsembleSize) or ensemble
+  end
+  local short = bookies > ensemble and count < ensemble
+  return wiped > 0 and wiped >= state.widest and ("%d bookies were wiped with their ledgers"):format(wiped) or nil,
+    short and ("%d bookies are writable, and a ledger needs %d"):format(count, ensemble) or nil
+end
+
 ---@param state table
 ---@param bookie string Its id.
 ---@return boolean done
