@@ -139,6 +139,19 @@ local function unseat(set, m)
   return true
 end
 
+---Waiting brings neither a second copy to a set of one, nor another leader to a system that elected this one again.
+---@param set neap.Set
+---@param m neap.Member
+---@param why string
+local function raise_if_hopeless(set, m, why)
+  local alone = set.size == 1 and #set.members == 1
+  if m.replace and (alone or why == gates.not_primary(set, m)) then
+    local way = alone and "add a member" or "make another member the primary"
+    local message = "%s cannot be replaced: %s; %s, or remove the annotation %s"
+    set:raise("ReplaceBlocked", message, m.name, why, way, format.REPLACE)
+  end
+end
+
 ---@param set neap.Set
 ---@param m neap.Member
 ---@return boolean begun
@@ -149,6 +162,7 @@ local function begin(set, m)
     Set.enter(m, "leaving")
   elseif not (m.replace and why == gates.not_primary(set, m) and unseat(set, m)) then
     set:wait("cannot %s %s yet: %s", m.replace and "replace" or "remove", m.name, why)
+    raise_if_hopeless(set, m, why)
   end
   return not why
 end
