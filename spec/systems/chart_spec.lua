@@ -186,7 +186,7 @@ describe("neap from its chart", function()
       local uid = cluster.admin:get(ref).metadata.uid
       local argv =
         { "manifests", fs.tempfile("policy.lua", source), "-n", ns.name, "--service-account", account }
-      cluster.admin:kubectl("apply", "-f", fs.tempfile("extension.yaml", neap.output(argv)))
+      ns:kubectl("apply", "-f", fs.tempfile("extension.yaml", neap.output(argv)))
       assert.error_matches(function()
         release:helm("upgrade", "neap", "deploy", "--reuse-values")
       end, "set policies.postgres.shared=true")
