@@ -303,7 +303,8 @@ local function outage(state)
   for name, node in pairs(voters > 0 and state.nodes or {}) do
     present = present + (state.config.voters[node.id] and node.up and not state.lagging[name] and 1 or 0)
   end
-  return voters > 2 and 2 * present <= voters and ("%d of %d voters are in sync"):format(present, voters) or nil
+  return voters > 2 and 2 * present <= voters and ("%d of %d voters are in sync"):format(present, voters)
+    or nil
 end
 
 ---Only `parent.spec.replicas` is read.

@@ -15,6 +15,7 @@ typedef struct neap_loaded {
     neap_sources sources;
     const char *extends; /* the shipped policy that it requires, or NULL */
     neap_image image;
+    const struct neap_hook *traced; /* or NULL */
     neap_arena arena;
     size_t references;
 } neap_loaded;

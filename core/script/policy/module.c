@@ -4,10 +4,13 @@
 #include "script/sandbox/library.h"
 
 #include <neap/module.h>
+#include <neap/text.h>
 
 #include <stdlib.h>
+#include <string.h>
 
-#define MODULE_TABLE "neap.module" /* in the registry */
+#define LIBRARY_PREFIX "<neap>/lib/" /* of the path of one of neap's own modules */
+#define MODULE_TABLE "neap.module"   /* in the registry */
 
 struct neap_module {
     neap_loaded *owner;
@@ -29,7 +32,11 @@ static int run_module(lua_State *L)
 {
     neap_module *module = lua_touserdata(L, 1);
     const char *extends = module->owner->extends;
-    if (!neap_run_file(L, NULL, module->path) && !(extends && neap_run_file(L, extends, module->path)))
+    bool found =
+        neap_has_prefix(module->path, LIBRARY_PREFIX)
+            ? neap_run_file(L, "lib", module->path + strlen(LIBRARY_PREFIX))
+            : neap_run_file(L, NULL, module->path) || (extends && neap_run_file(L, extends, module->path));
+    if (!found)
         neap_sandbox_abandon(neap_sandbox_of(L), NEAP_ENOTFOUND, "there is no such file");
     if (!lua_istable(L, -1))
         neap_raise(L, "the file must return a table of functions");

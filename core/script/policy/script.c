@@ -1,6 +1,7 @@
 /* Calling a policy's functions for one pass. */
 #include "loaded.h"
 #include "script/bindings/pass.h"
+#include "trace.h"
 
 #include <neap/format.h>
 
@@ -253,6 +254,7 @@ int neap_script_begin(neap_script **out, const neap_policy *policy, const neap_s
     script->sandbox->results = script->arena;
     script->sandbox->host = script;
     script->sandbox->print = neap_script_print;
+    neap_trace_attach(script->sandbox, loaded->traced);
     return run(fill_context, &(call){.script = script}, err);
 }
 

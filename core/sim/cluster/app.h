@@ -7,8 +7,9 @@
 /** Whether its model has the function, and has not failed. `parent` may be NULL. */
 bool sim_app_has(const sim_parent *parent, const char *function);
 /**
- * Calls the model on `*state`, which it replaces, and leaves the application as it is. Returns the results, or NULL if
- * the model lacks the function or has failed. The arguments end at the first NULL. All lasts until the next sweep.
+ * Calls the model on `*state`, which it replaces, and leaves the application as it is. Returns the results,
+ * or NULL if the model lacks the function or has failed. The arguments end at the first NULL. All lasts until
+ * the next sweep.
  */
 const cJSON *sim_app_suppose(const sim_parent *parent, const cJSON **state, const char *function,
                              const cJSON *first, const cJSON *second);

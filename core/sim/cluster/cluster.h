@@ -31,7 +31,7 @@ typedef struct sim_parent {
     bool planned, ready, failed, polls;
     int64_t planned_at;
     const char *waiting, *degraded;
-    const char *desired; /* JSON text */
+    const char *desired;   /* JSON text */
     const cJSON *accepted; /* the parent as it was in the last plan that did not fail; or NULL */
     neap_arena accepted_arena;
     int64_t noticed_at; /* when the first pass ended that began after the last surprise */

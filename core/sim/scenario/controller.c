@@ -5,7 +5,8 @@
 static void note_accepted(sim_parent *parent, const neap_plan *plan)
 {
     if (plan->error || !sim_app_has(parent, "outcome") ||
-        (parent->accepted && neap_json_equal(neap_json_get(parent->accepted, "spec"), neap_json_get(plan->parent, "spec"))))
+        (parent->accepted &&
+         neap_json_equal(neap_json_get(parent->accepted, "spec"), neap_json_get(plan->parent, "spec"))))
         return;
     neap_arena_release(&parent->accepted_arena);
     cJSON *object = neap_json_copy(&parent->accepted_arena, plan->parent);
@@ -23,6 +24,8 @@ static void on_plan(void *arg, const neap_plan *plan, int64_t cpu_us)
     HASH_FIND_STR(trial->cluster.parents, plan->parent_id, parent);
     if (!parent || plan->code == NEAP_EASK)
         return;
+    if (trial->options->planned)
+        trial->options->planned(trial->options->arg, plan);
     sim_faults_learn_actions(&trial->faults, plan);
     neap_arena arena = NEAP_ARENA_INIT;
     parent->planned = true;

@@ -201,8 +201,8 @@ static bool expects_trouble(const cJSON *step)
 {
     const cJSON *expect = neap_json_get(step, "expect");
     return neap_json_true(step, "/lenient") || neap_json_get(expect, "ready") ||
-           neap_json_get(expect, "waiting") || neap_json_get(expect, "degraded") || neap_json_get(expect, "stuck") ||
-           cJSON_IsFalse(neap_json_get(expect, "drained"));
+           neap_json_get(expect, "waiting") || neap_json_get(expect, "degraded") ||
+           neap_json_get(expect, "stuck") || cJSON_IsFalse(neap_json_get(expect, "drained"));
 }
 
 static void expect_settled(const verdict *at)

@@ -9,14 +9,17 @@ typedef struct explorer {
     sim_outcome undisturbed;
     const cJSON *reseeded; /* the children of a second undisturbed run: where they differ, chance decides */
     bool timed;            /* something goes by the clock, so a delay may change what happens */
+    bool open_ended;       /* a step asks only that nothing be stuck, so runs may end differently */
 } explorer;
 
 static int prepare(explorer *self, neap_error *err)
 {
     sim_outcome second;
-    NEAP_JSON_EACH (step, self->simulation->scenario->steps)
+    NEAP_JSON_EACH (step, self->simulation->scenario->steps) {
+        self->open_ended |= neap_json_at(step, "/expect/stuck") != NULL;
         self->timed |=
             neap_json_get(step, "for") || neap_json_get(step, "drain") || neap_json_get(step, "loseNode");
+    }
     if (sim_trial_run(&self->undisturbed, self->simulation, &(sim_options){.rest = true}, self->arena, err) <
             0 ||
         sim_trial_run(&second, self->simulation, &(sim_options){.seed = 1, .brief = true}, self->arena, err) <
@@ -108,7 +111,7 @@ static int run(sim_outcome *out, const explorer *self, const sim_schedule *sched
                            .brief = arena != self->arena};
     if (sim_trial_run(out, self->simulation, &options, arena, err) < 0)
         return neap_wrap(err, "under the faults %s", sim_schedule_text(schedule, arena));
-    if (!out->check)
+    if (!out->check && !self->open_ended)
         compare_ends(self, schedule, out, arena);
     return NEAP_OK;
 }

@@ -24,7 +24,8 @@ void sim_harm_surprise(sim_trial *trial)
 
 static bool is_judged(const sim_parent *parent)
 {
-    return sim_app_has(parent, "outcome") && parent->accepted && !parent->entry->deleting && !parent->entry->gone;
+    return sim_app_has(parent, "outcome") && parent->accepted && !parent->entry->deleting &&
+           !parent->entry->gone;
 }
 
 static const cJSON *outcome_of(sim_parent *parent, const cJSON *state)
@@ -35,8 +36,7 @@ static const cJSON *outcome_of(sim_parent *parent, const cJSON *state)
 
 bool sim_harm_has_losses(sim_parent *parent)
 {
-    return is_judged(parent) &&
-           neap_json_first(neap_json_get(outcome_of(parent, parent->state), "losses"));
+    return is_judged(parent) && neap_json_first(neap_json_get(outcome_of(parent, parent->state), "losses"));
 }
 
 static harm worsening(sim_parent *parent, const cJSON *without, const cJSON *with)
@@ -59,12 +59,14 @@ static harm worsening(sim_parent *parent, const cJSON *without, const cJSON *wit
 static void suppose_stop(sim_parent *parent, const cJSON **state, const sim_entry *pod)
 {
     neap_arena *arena = &parent->cluster->server.scratch;
-    sim_app_suppose(parent, state, "stopped", neap_json_string(arena, pod->name), neap_json_bool(arena, true));
+    sim_app_suppose(parent, state, "stopped", neap_json_string(arena, pod->name),
+                    neap_json_bool(arena, true));
 }
 
 static void suppose_gone(sim_parent *parent, const cJSON **state, const sim_entry *claim)
 {
-    sim_app_suppose(parent, state, "changed", claim->json, neap_json_bool(&parent->cluster->server.scratch, true));
+    sim_app_suppose(parent, state, "changed", claim->json,
+                    neap_json_bool(&parent->cluster->server.scratch, true));
 }
 
 /* Whether a Pod that is staying, or the one that is `spared`, keeps the claim in being. */
@@ -78,8 +80,8 @@ static bool is_held(sim_server *server, const sim_entry *claim, const sim_entry 
 }
 
 /*
- * The state once every deletion under way has run its course, but for that of `spared`. With `in_the_end`, a claim
- * that is being deleted goes even if a Pod still holds it.
+ * The state once every deletion under way has run its course, but for that of `spared`. With `in_the_end`, a
+ * claim that is being deleted goes even if a Pod still holds it.
  */
 static const cJSON *foresee(sim_parent *parent, const sim_entry *spared, bool in_the_end)
 {
@@ -89,7 +91,8 @@ static const cJSON *foresee(sim_parent *parent, const sim_entry *spared, bool in
         if (pod->pod.parent == parent && pod->deleting && pod != spared && !pod->pod.cut_off)
             suppose_stop(parent, &state, pod);
     }
-    SIM_EACH (claim, sim_list(server, sim_kind(server, CLAIM), *parent->entry->ns ? parent->entry->ns : NULL)) {
+    SIM_EACH (claim,
+              sim_list(server, sim_kind(server, CLAIM), *parent->entry->ns ? parent->entry->ns : NULL)) {
         if (claim->deleting && claim != spared && (in_the_end || !is_held(server, claim, spared)))
             suppose_gone(parent, &state, claim);
     }
@@ -122,11 +125,13 @@ static bool could_know(const sim_trial *trial, const sim_parent *parent)
 
 void sim_harm_check_deletion(sim_trial *trial, const sim_entry *entry)
 {
-    sim_parent *parent = sim_is(entry, "v1/Pod") || sim_is(entry, CLAIM) ? sim_parent_of(&trial->cluster, entry) : NULL;
+    sim_parent *parent =
+        sim_is(entry, "v1/Pod") || sim_is(entry, CLAIM) ? sim_parent_of(&trial->cluster, entry) : NULL;
     if (is_judged(parent) && could_know(trial, parent))
         blame(trial, parent, harm_of_deleting(parent, entry),
               neap_arena_printf(&trial->cluster.server.scratch, "neap %s %s %s",
-                                sim_is(entry, CLAIM) ? "deleted" : "stopped", entry->kind->name, entry->name));
+                                sim_is(entry, CLAIM) ? "deleted" : "stopped", entry->kind->name,
+                                entry->name));
 }
 
 static bool makes_budgets(const neap_policy *policy)
@@ -146,7 +151,8 @@ void sim_harm_check_eviction(sim_trial *trial, const sim_entry *pod)
         (parent->noticed_at > now - WRITE_MS && trial->surprised_at > now - PROMISED_MS))
         return;
     blame(trial, parent, harm_of_deleting(parent, pod),
-          neap_arena_printf(&trial->cluster.server.scratch, "the budget allowed the eviction of Pod %s", pod->name));
+          neap_arena_printf(&trial->cluster.server.scratch, "the budget allowed the eviction of Pod %s",
+                            pod->name));
 }
 
 void sim_harm_check_request(sim_trial *trial, sim_parent *parent, const cJSON *before)

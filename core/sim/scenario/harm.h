@@ -1,6 +1,6 @@
 /*
- * Judging by outcome. An act is harmful if the model's `outcome` is worse with it than without it. Both are worked
- * out on copies of the model's state, so the run itself is not changed.
+ * Judging by outcome. An act is harmful if the model's `outcome` is worse with it than without it. Both are
+ * worked out on copies of the model's state, so the run itself is not changed.
  */
 #ifndef NEAP_SIM_SCENARIO_HARM_H
 #define NEAP_SIM_SCENARIO_HARM_H

@@ -58,8 +58,8 @@ static bool has_its_data(sim_server *server, const sim_absence *absence)
     NEAP_JSON_EACH (uid, absence->claims) {
         const sim_entry *claim = sim_by_uid(server, uid->valuestring);
         if (!claim || claim->gone || claim->deleting ||
-            !neap_json_is(neap_json_get(neap_json_at(claim->json, "/metadata/annotations"), PHASE_ANNOTATION), "",
-                          "active"))
+            !neap_json_is(neap_json_get(neap_json_at(claim->json, "/metadata/annotations"), PHASE_ANNOTATION),
+                          "", "active"))
             return false;
     }
     return absence->claims->child != NULL;
@@ -78,8 +78,9 @@ static bool lacks_primary(sim_server *server, const sim_absence *absence)
 static bool is_excused(sim_server *server, const sim_absence *absence)
 {
     const sim_parent *parent = absence->parent;
-    return !sim_app_has(parent, "outcome") || parent->ready || parent->entry->deleting || parent->entry->gone ||
-           (absence->pod->pod.cut_off && !absence->pod->gone) || !has_its_data(server, absence) ||
+    return !sim_app_has(parent, "outcome") || parent->ready || parent->entry->deleting ||
+           parent->entry->gone || (absence->pod->pod.cut_off && !absence->pod->gone) ||
+           !has_its_data(server, absence) ||
            *sim_list(server, sim_kind(server, "v1/ResourceQuota"), absence->pod->ns) ||
            lacks_primary(server, absence);
 }

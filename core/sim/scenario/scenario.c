@@ -3,7 +3,8 @@
  * of its action, or "") and `title`; its `apply` is a list of {object, place}. A step that the program makes
  * may be `lenient`: it then need not end ready.
  */
-#include <neap/sim.h>
+#include "scenario.h"
+
 #include <neap/text.h>
 #include <neap/yaml.h>
 
@@ -64,13 +65,9 @@ static const field step_fields[] = {
 };
 
 static const field expectation_fields[] = {
-    {"ready", FLAG},    {"waiting", TEXT},
-    {"degraded", TEXT}, {"primary", TEXT},
-    {"pods", NAMES},    {"disrupted", NAMES},
-    {"created", NAMES}, {"kept", NAMES},
-    {"evicted", NAMES}, {"refused", FLAG},
-    {"drained", FLAG},  {"writes", COUNT},
-    {"objects", MAP}, {"stuck", FLAG},  {0},
+    {"ready", FLAG},      {"waiting", TEXT},  {"degraded", TEXT}, {"primary", TEXT},  {"pods", NAMES},
+    {"disrupted", NAMES}, {"created", NAMES}, {"kept", NAMES},    {"evicted", NAMES}, {"refused", FLAG},
+    {"drained", FLAG},    {"writes", COUNT},  {"objects", MAP},   {"stuck", FLAG},    {0},
 };
 
 typedef struct reader {
@@ -305,6 +302,27 @@ static int add_step(const reader *in, const cJSON *written)
         return NEAP_OK;
     neap_json_set(arena, step, "apply", neap_json_array(arena));
     return add_objects(in, step, neap_json_get(written, "apply"), true);
+}
+
+int sim_scenario_add_step(neap_scenario *scenario, const cJSON *written, const char *path, neap_error *err)
+{
+    return add_step(&(reader){scenario, path, err}, neap_json_copy(scenario->arena, written));
+}
+
+cJSON *sim_scenario_written(const neap_scenario *scenario, neap_arena *arena)
+{
+    static const char *const added[] = {"place", "action", "title", "lenient"};
+    cJSON *steps = neap_json_copy(arena, scenario->steps);
+    NEAP_JSON_EACH (step, steps) {
+        for (size_t i = 0; i < NEAP_COUNT(added); i++)
+            neap_json_remove(step, added[i]);
+        cJSON *objects = neap_json_array(arena);
+        NEAP_JSON_EACH (item, neap_json_get(step, "apply"))
+            neap_json_push(objects, neap_json_remove(item, "object"));
+        if (neap_json_get(step, "apply"))
+            neap_json_set(arena, step, "apply", objects);
+    }
+    return steps;
 }
 
 int neap_scenario_read(neap_scenario *scenario, const char *path, neap_error *err)

@@ -128,7 +128,7 @@ static bool reported_ready(const sim_trial *trial)
     return true;
 }
 
-static bool stopped(const sim_trial *trial)
+bool sim_trial_stopped(const sim_trial *trial)
 {
     return trial->outcome.check || trial->cluster.error.code;
 }
@@ -142,7 +142,7 @@ static void advance(sim_trial *trial, int64_t until)
 static void run_for(sim_trial *trial, int64_t ms)
 {
     int64_t until = sim_now(&trial->cluster.server) + ms;
-    while (!stopped(trial) && sim_now(&trial->cluster.server) < until)
+    while (!sim_trial_stopped(trial) && sim_now(&trial->cluster.server) < until)
         advance(trial, until);
 }
 
@@ -173,7 +173,7 @@ static void settle(sim_trial *trial)
     sim_server *server = &trial->cluster.server;
     int64_t began = sim_now(server);
     size_t first = server->history_count, allowed = CHANGES_PER_STEP;
-    while (!stopped(trial) && !all_ready(trial)) {
+    while (!sim_trial_stopped(trial) && !all_ready(trial)) {
         int64_t quiet_at = (trial->moved_at > began ? trial->moved_at : began) + QUIET_MS;
         size_t changes = server->history_count - first;
         if (sim_now(server) >= quiet_at) {
@@ -198,15 +198,15 @@ static void play(sim_trial *trial, const cJSON *step)
         run_for(trial, (int64_t)(length->valuedouble * 1000));
     else
         settle(trial);
-    if (!stopped(trial) && (!length || !step->next) && sim_faults_thaw(&trial->faults, !step->next))
+    if (!sim_trial_stopped(trial) && (!length || !step->next) && sim_faults_thaw(&trial->faults, !step->next))
         settle(trial);
     sim_journal_end_step(trial);
     sim_drains_report(trial);
-    if (!stopped(trial))
+    if (!sim_trial_stopped(trial))
         sim_expect(trial, step);
-    if (!stopped(trial) && !length)
+    if (!sim_trial_stopped(trial) && !length)
         sim_repair_check(trial);
-    if (!stopped(trial) && !length && neap_json_true(trial->step, "/ready"))
+    if (!sim_trial_stopped(trial) && !length && neap_json_true(trial->step, "/ready"))
         sim_check_settled(trial);
 }
 
@@ -234,11 +234,12 @@ static void restore_primaries(sim_trial *trial, sim_parent *parent, const cJSON 
 static void warm_up(sim_trial *trial)
 {
     int64_t until = sim_now(&trial->cluster.server) + WARM_UP_MS;
-    while (!stopped(trial) && !cluster_rests(&trial->cluster) && sim_now(&trial->cluster.server) < until)
+    while (!sim_trial_stopped(trial) && !cluster_rests(&trial->cluster) &&
+           sim_now(&trial->cluster.server) < until)
         advance(trial, until);
 }
 
-static int set_up(sim_trial *trial, const neap_simulation *setup, neap_error *err)
+int sim_trial_open(sim_trial *trial, const neap_simulation *setup, neap_error *err)
 {
     sim_cluster *cluster = &trial->cluster;
     neap_loop *loop = neap_loop_new_virtual(
@@ -248,7 +249,9 @@ static int set_up(sim_trial *trial, const neap_simulation *setup, neap_error *er
                              .addresses = (uint32_t)trial->options->seed * 1000,
                              .round = sim_cluster_round,
                              .role_changed = on_role,
-                             .violated = on_violation, .obeyed = on_obeyed, .wiped = on_wiped,
+                             .violated = on_violation,
+                             .obeyed = on_obeyed,
+                             .wiped = on_wiped,
                              .arg = trial};
     sim_server_init(&cluster->server, loop, setup->kinds);
     cluster->server.changed = on_change;
@@ -287,28 +290,48 @@ static void tear_down(sim_trial *trial)
     neap_loop_free(loop);
 }
 
+int sim_trial_step(sim_trial *trial, const cJSON *step, neap_error *err)
+{
+    sim_journal_begin_step(trial, neap_json_str(step, "/title"));
+    int rc = sim_act(trial, step, err);
+    if (rc == NEAP_OK)
+        play(trial, step);
+    else
+        neap_json_detach(neap_json_get(trial->outcome.report, "steps"), trial->step);
+    return rc;
+}
+
+int sim_trial_play(sim_trial *trial, neap_error *err)
+{
+    NEAP_JSON_EACH (step, trial->cluster.setup->scenario->steps) {
+        if (!sim_trial_stopped(trial) && sim_trial_step(trial, step, err) < 0)
+            return err->code;
+    }
+    return NEAP_OK;
+}
+
+int sim_trial_close(sim_outcome *out, sim_trial *trial, int rc, neap_error *err)
+{
+    if (trial->cluster.error.code)
+        rc = neap_fail(err, trial->cluster.error.code, "%s", trial->cluster.error.message);
+    if (rc == NEAP_OK)
+        sim_journal_close(trial);
+    trial->outcome.points = trial->faults.points;
+    *out = trial->outcome;
+    tear_down(trial);
+    return rc;
+}
+
 int sim_trial_run(sim_outcome *out, const neap_simulation *simulation, const sim_options *options,
                   neap_arena *arena, neap_error *err)
 {
     sim_trial trial = {.options = options, .arena = arena};
-    int rc = set_up(&trial, simulation, err);
-    for (const cJSON *step = simulation->scenario->steps->child; step && rc == NEAP_OK && !stopped(&trial);
-         step = step->next) {
-        sim_journal_begin_step(&trial, neap_json_str(step, "/title"));
-        rc = sim_act(&trial, step, err);
-        if (rc == NEAP_OK)
-            play(&trial, step);
-    }
-    if (rc == NEAP_OK && options->rest && !stopped(&trial))
-        rest(&trial);
-    if (trial.cluster.error.code)
-        rc = neap_fail(err, trial.cluster.error.code, "%s", trial.cluster.error.message);
+    int rc = sim_trial_open(&trial, simulation, err);
     if (rc == NEAP_OK)
-        sim_journal_close(&trial);
-    trial.outcome.points = trial.faults.points;
-    *out = trial.outcome;
-    tear_down(&trial);
-    return rc;
+        rc = sim_trial_play(&trial, err);
+    if (rc == NEAP_OK && options->rest && !sim_trial_stopped(&trial))
+        rest(&trial);
+    return sim_trial_close(out, &trial, rc, err);
 }
 
 int neap_simulate(cJSON **report, const neap_simulation *simulation, neap_arena *arena, neap_error *err)

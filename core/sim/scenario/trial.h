@@ -17,6 +17,8 @@ typedef struct sim_options {
     const cJSON *baseline; /* the undisturbed run's steps: if set, they stand in for the expectations */
     bool rest;             /* end by checking that a new controller writes nothing */
     bool brief;            /* leave the objects and models out of the report */
+    void (*planned)(void *arg, const neap_plan *plan); /* or NULL */
+    void *arg;
 } sim_options;
 
 typedef struct sim_outcome {
@@ -52,5 +54,18 @@ typedef struct sim_trial {
 
 int sim_trial_run(sim_outcome *out, const neap_simulation *simulation, const sim_options *options,
                   neap_arena *arena, neap_error *err);
+
+/* The same in stages, for steps that are made up on the way. The trial starts with its `options` and `arena`.
+ */
+
+int sim_trial_open(sim_trial *trial, const neap_simulation *simulation, neap_error *err);
+/** Plays the simulation's own steps. */
+int sim_trial_play(sim_trial *trial, neap_error *err);
+/** If the action is refused, no time has passed and the trial can go on. */
+int sim_trial_step(sim_trial *trial, const cJSON *step, neap_error *err);
+/** Whether a check or a model has failed. */
+bool sim_trial_stopped(const sim_trial *trial);
+/** Releases the trial, also after a failure, which `rc` passes on. */
+int sim_trial_close(sim_outcome *out, sim_trial *trial, int rc, neap_error *err);
 
 #endif

@@ -20,7 +20,8 @@ local function quorum_outage(state)
   for name, node in pairs(state.nodes) do
     present = present + (node.controller and cluster.follows(state, name) and 1 or 0)
   end
-  return voters > 2 and 2 * present <= voters and ("%d of %d controllers are in sync"):format(present, voters) or nil
+  return voters > 2 and 2 * present <= voters and ("%d of %d controllers are in sync"):format(present, voters)
+    or nil
 end
 
 ---A partition with no more replicas than its minimum refuses writes whenever one is down, so it promises only reads.

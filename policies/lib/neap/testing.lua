@@ -14,6 +14,7 @@ local testing = {}
 ---@field badImages? string[]
 ---@field scenario? string A scenario file, played before `steps`.
 ---@field faults? integer Explore so many fault schedules.
+---@field explore? integer Write and play so many stories. A failure is raised with its scenario.
 ---@field seed? integer
 ---@field may_fail? boolean Return a failed run instead of raising.
 
@@ -229,6 +230,7 @@ end
 ---@field objects table[]
 ---@field models table<string, table>
 ---@field faults? table
+---@field exploration? table
 local Run = {}
 Run.__index = Run
 
@@ -392,11 +394,21 @@ function testing.simulate(options)
     line:add("--scenario", line:file(json.encode({ steps = options.steps, badImages = options.badImages })))
   end
   if options.faults then
-    line:add("--faults", options.faults, "--seed", options.seed or 1)
+    line:add("--faults", options.faults)
+  end
+  if options.explore then
+    line:add("--explore", options.explore)
+  end
+  if options.faults or options.explore then
+    line:add("--seed", options.seed or 1)
   end
   local run = setmetatable(line:run(), Run)
   if not run.ok and not options.may_fail then
-    error(table.concat(run.failures, "\n") .. "\n" .. run:text(), 2)
+    local story = (run.exploration or {}).scenario
+    error(
+      table.concat(run.failures, "\n") .. "\n" .. run:text() .. (story and "\n" .. json.encode(story) or ""),
+      2
+    )
   end
   return run
 end

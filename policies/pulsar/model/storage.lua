@@ -66,10 +66,12 @@ function storage.outcome(state, bookies)
     wiped = wiped + (disk.holds and disk.wiped and 1 or 0)
   end
   for _, server in pairs(state.servers) do
-    ensemble = server.kind == "broker" and tonumber(server.config.managedLedgerDefaultEnsembleSize) or ensemble
+    ensemble = server.kind == "broker" and tonumber(server.config.managedLedgerDefaultEnsembleSize)
+      or ensemble
   end
   local short = bookies > ensemble and count < ensemble
-  return wiped > 0 and wiped >= state.widest and ("%d bookies were wiped with their ledgers"):format(wiped) or nil,
+  return wiped > 0 and wiped >= state.widest and ("%d bookies were wiped with their ledgers"):format(wiped)
+    or nil,
     short and ("%d bookies are writable, and a ledger needs %d"):format(count, ensemble) or nil
 end
 

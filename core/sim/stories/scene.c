@@ -1,0 +1,64 @@
+#include "scene.h"
+
+#include <neap/text.h>
+
+static void add_pod(sim_server *server, cJSON *pods, const sim_entry *pod)
+{
+    neap_arena *arena = &server->scratch;
+    cJSON *shown = neap_json_push(pods, neap_json_object(arena));
+    cJSON *claims = neap_json_set(arena, shown, "claims", neap_json_array(arena));
+    neap_json_set_str(arena, shown, "name", pod->name);
+    neap_json_set_str(arena, shown, "node", neap_json_str(pod->json, "/spec/nodeName"));
+    neap_json_set_str(arena, shown, "role", pod->pod.role);
+    neap_json_set(arena, shown, "primary", neap_json_bool(arena, sim_pod_is_primary(pod)));
+    NEAP_JSON_EACH (claim, sim_pod_uses(server, pod, "v1/PersistentVolumeClaim"))
+        neap_json_push(claims, neap_json_string(arena, claim->string));
+}
+
+static cJSON *pods_of(sim_parent *parent)
+{
+    sim_server *server = &parent->cluster->server;
+    cJSON *pods = neap_json_array(&server->scratch);
+    SIM_EACH (pod, sim_list(server, sim_kind(server, "v1/Pod"), NULL)) {
+        if (!pod->deleting && !pod->pod.ended && sim_parent_of(parent->cluster, pod) == parent)
+            add_pod(server, pods, pod);
+    }
+    return pods;
+}
+
+static cJSON *as_written(sim_server *server, const sim_entry *entry)
+{
+    static const char *const kept[] = {"/metadata/name", "/metadata/namespace", "/metadata/labels",
+                                       "/metadata/annotations"};
+    neap_arena *arena = &server->scratch;
+    cJSON *object = sim_edit(server, entry), *metadata = neap_json_object(arena);
+    for (size_t i = 0; i < NEAP_COUNT(kept); i++) {
+        const cJSON *field = neap_json_at(object, kept[i]);
+        if (field)
+            neap_json_set(arena, metadata, field->string, neap_json_copy(arena, field));
+    }
+    neap_json_set(arena, object, "metadata", metadata);
+    neap_json_remove(object, "status");
+    return object;
+}
+
+const cJSON *sim_scene_of(sim_parent *parent)
+{
+    sim_server *server = &parent->cluster->server;
+    neap_arena *arena = &server->scratch;
+    const sim_entry *entry = parent->entry;
+    const cJSON *state = parent->state;
+    const cJSON *offers = neap_json_first(sim_app_suppose(parent, &state, "offers", NULL, NULL));
+    const cJSON *schema =
+        neap_json_at(parent->policy->crd, "/spec/versions/0/schema/openAPIV3Schema/properties/spec");
+    cJSON *scene = neap_json_object(arena);
+    if (!entry->gone && !entry->deleting)
+        neap_json_set(arena, scene, "parent", as_written(server, entry));
+    if (schema)
+        neap_json_set(arena, scene, "schema", neap_json_copy(arena, schema));
+    neap_json_set(arena, scene, "offers",
+                  cJSON_IsArray(offers) ? neap_json_copy(arena, offers) : neap_json_array(arena));
+    neap_json_set(arena, scene, "pods", pods_of(parent));
+    neap_json_set(arena, scene, "alone", neap_json_bool(arena, HASH_COUNT(parent->cluster->parents) == 1));
+    return scene;
+}
