@@ -158,6 +158,9 @@ describe("a PostgresCluster", function()
       local container = { name = "postgres", volumeMounts = { { name = name, mountPath = path } } }
       return { pod = { spec = { containers = { container } } } }
     end
+    local sourceless = mount("wal", "/var/lib/postgresql/data/pgdata/pg_wal")
+    sourceless.pod.spec.volumes = { { name = "wal" } }
+    play({ instances = 1 }, { set(sourceless, { degraded = "off the claim", disrupted = {} }) })
     local run = play({ instances = 1 }, {
       set(mount("data", "/backup")),
       set(mount("shm", "/var/lib/postgresql/data"), { degraded = "spec.pod", disrupted = {} }),

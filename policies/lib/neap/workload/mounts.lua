@@ -66,6 +66,18 @@ function mounts.place(spec, folder)
   return normal(("%s%s"):format(deepest.subPath or deepest.subPathExpr or "", rest))
 end
 
+---Kubernetes makes an emptyDir of a volume that names no source.
+---@param volume table
+---@return boolean
+local function dies_with_pod(volume)
+  for field in pairs(volume) do
+    if field ~= "name" and field ~= "emptyDir" and field ~= "ephemeral" then
+      return false
+    end
+  end
+  return true
+end
+
 ---How a Pod would keep the folder, or a part of it, off its claim.
 ---@param spec table
 ---@param folder neap.DataFolder
@@ -77,8 +89,8 @@ function mounts.problem(spec, folder)
     return ("%s must stay a writable mount of the claim %q"):format(folder.path, folder.claim)
   end
   for _, mount in ipairs(of(spec, folder.container)) do
-    local volume = lists.named(spec.volumes, mount.name) or {}
-    if (volume.emptyDir or volume.ephemeral) and within(mount.mountPath, folder.path) then
+    local volume = lists.named(spec.volumes, mount.name)
+    if volume and dies_with_pod(volume) and within(mount.mountPath, folder.path) then
       return ("the mount at %s would take data off the claim %q"):format(mount.mountPath, folder.claim)
     end
   end
