@@ -1,6 +1,8 @@
 /* The end of a pass: its new events, whether the parent is ready, and why not. */
 #include "planner.h"
 
+#include <string.h>
+
 /* An event is new if the last pass did not ask for it, which the record knows across a restart. */
 static cJSON *new_events(planner *p)
 {
@@ -57,13 +59,23 @@ static const char *first_wait(const planner *p)
     return plan->deleting ? "it is being deleted" : NULL;
 }
 
+/* The first trouble keeps the reason, but a mistake in the spec must not hide a dead node. */
+static void add_trouble(planner *p, const char *reason, const char *message)
+{
+    neap_plan *plan = p->plan;
+    if (!plan->degraded)
+        neap_planner_degrade(p, reason, message);
+    else if (message && !strstr(plan->degraded, message))
+        plan->degraded = neap_arena_printf(p->arena, "%s. %s", plan->degraded, message);
+}
+
 static void heed_condition(planner *p, const cJSON *condition)
 {
     const char *message = neap_json_str(condition, "/message"), *reason = neap_json_str(condition, "/reason");
     message = message && *message ? message : reason;
     bool holds = neap_json_is(condition, "/status", "True");
     if (holds && neap_json_is(condition, "/type", "Degraded"))
-        neap_planner_degrade(p, reason, message);
+        add_trouble(p, reason, message);
     if (!holds && neap_json_is(condition, "/type", "Ready") && !p->plan->waiting)
         p->plan->waiting = message;
 }

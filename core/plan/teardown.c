@@ -6,6 +6,11 @@
 
 #define ANCHOR_KIND "apps/v1/ControllerRevision"
 
+/* After its grace period, a working kubelet reports a Pod's end within this time. */
+enum {
+    OVERDUE_MS = 60000
+};
+
 static const char *anchor_name(const planner *p)
 {
     const char *text = neap_arena_printf(p->arena, "%s:%s", p->pass->policy->name, p->uid);
@@ -109,6 +114,24 @@ static bool runs_pods(const neap_kind *kind)
            !neap_same(kind->id, ANCHOR_KIND);
 }
 
+/* Only its kubelet can confirm that a Pod has stopped, so one on a dead node holds up the deletion. */
+static const char *stranded_hint(planner *p, const slot *at)
+{
+    const char *node = neap_same(at->kind->id, "v1/Pod") ? neap_json_str(at->live, "/spec/nodeName") : NULL;
+    const char *deadline = neap_json_str(at->live, "/metadata/deletionTimestamp");
+    int64_t due;
+    if (!node || !deadline || !neap_time_parse(&due, deadline) ||
+        neap_json_first(neap_json_at(at->live, "/metadata/finalizers")))
+        return "";
+    if (p->pass->now_ms < due + OVERDUE_MS) {
+        neap_planner_requeue(p, due + OVERDUE_MS - p->pass->now_ms);
+        return "";
+    }
+    return neap_arena_printf(
+        p->arena, ", but the node %s has not stopped it; bring it back, or delete the Node once it is off",
+        node);
+}
+
 /* Returns what is still there, or NULL. */
 static const char *delete_children(planner *p, size_t index, const char *held)
 {
@@ -117,7 +140,8 @@ static const char *delete_children(planner *p, size_t index, const char *held)
         if (neap_is_kept(at) || component_of(p, at) != index)
             continue;
         if (!left)
-            left = neap_arena_printf(p->arena, "%s: being deleted", neap_planner_describe(p, at));
+            left = neap_arena_printf(p->arena, "%s: being deleted%s", neap_planner_describe(p, at),
+                                     stranded_hint(p, at));
         if (neap_json_at(at->live, "/metadata/deletionTimestamp"))
             continue;
         neap_step *step =

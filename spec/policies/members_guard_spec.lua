@@ -136,6 +136,21 @@ describe("a guarded member set", function()
       })
     end)
 
+    it("is not held up by a member that left just before a pause", function()
+      play({}, {
+        briefly(set({ size = 2 }, { disrupted = { "r-2" }, ready = false }), 1),
+        steps.annotate(nil, "neap.dev/paused", "true"),
+        { drain = "Pod/r-0", expect = { drained = true } },
+      })
+    end)
+
+    it("says that a failing policy holds up the drain", function()
+      play({}, {
+        steps.label(nil, "bug", "yes", { degraded = "a bug" }),
+        briefly({ drain = "Pod/r-1", expect = { drained = false, degraded = "r-1 cannot leave the node" } }),
+      })
+    end)
+
     it("holds a serving member while another is broken", function()
       play({}, {
         briefly({ fail = "r-0", expect = { ready = false } }),
@@ -169,6 +184,41 @@ describe("a guarded member set", function()
       })
       run:assert_created({}, 2)
       assert.same({}, run:events({ verb = "delete", id = "PersistentVolumeClaim/data-r-1" }))
+    end)
+
+    it("names every dead node, also under a refused spec and a failing policy", function()
+      local function both(cause)
+        local run = play({}, {
+          cause,
+          briefly({ loseNode = "node-3", expect = { ready = false } }, 1),
+          briefly({ loseNode = "node-2", expect = STRANDED }, 100),
+        })
+        assert.matches("r-2 is stranded on the node node-3", condition(run, "Degraded").message, 1, true)
+        return condition(run, "Degraded").reason
+      end
+      assert.equal("InvalidSpec", both(set({ typo = true }, { degraded = "spec.typo" })))
+      assert.equal("PolicyError", both(steps.label(nil, "bug", "yes", { degraded = "a bug" })))
+    end)
+
+    it("does not advise replacing the only member", function()
+      local lose = briefly({ loseNode = "Pod/r-0", expect = { degraded = "stranded" } }, 100)
+      local run = play({ size = 1, successors = true }, { lose })
+      assert.not_matches("replace", condition(run, "Degraded").message)
+    end)
+
+    it("names the node that holds up the parent's deletion", function()
+      play({}, {
+        briefly({ loseNode = "Pod/r-1", expect = STRANDED }, 100),
+        briefly({ delete = "Ring/r", expect = { waiting = "the node node-2 has not stopped it" } }, 120),
+      })
+    end)
+
+    it("finishes a roll once the member that was stopping there has a successor", function()
+      play({ successors = true }, {
+        briefly(set({ image = "ring:2" }, { disrupted = { "r-0" }, ready = false }), 1),
+        briefly({ loseNode = "Pod/r-0", expect = { degraded = "stranded" } }, 100),
+        steps.replace("r-0", { disrupted = { "r-1", "r-2" } }),
+      })
     end)
 
     it("scales the member away without waiting for its Pod", function()

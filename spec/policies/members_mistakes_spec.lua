@@ -35,6 +35,15 @@ describe("a member set", function()
       })
     end)
 
+    it("while a pause keeps it from hibernating", function()
+      local run = play({}, {
+        annotate(nil, "neap.dev/paused", "true"),
+        set({ size = 0 }, { pods = ALL }),
+        { terminate = "r-1", expect = { created = { "r-1" } } },
+      })
+      assert.equal("True", steps.condition(run:get("Ring/r"), "Available").status)
+    end)
+
     it("when its policy fails, also while paused", function()
       local run = play({}, {
         bug(),
@@ -83,6 +92,13 @@ describe("a member set", function()
         story[#story + 1] = turning and event.state .. " " .. event.name or nil
       end
       assert.same({ "terminating r-0", "ready r-0", "terminating r-1", "ready r-1" }, story)
+    end)
+
+    it("scales away the member that is to be replaced, rather than a sound one", function()
+      play({ hold = { can_leave = true } }, {
+        briefly(steps.replace("r-1", { ready = false })),
+        set({ size = 2, hold = null }, { disrupted = { "r-1" }, pods = { "r-0", "r-2" } }),
+      })
     end)
 
     it("keeps the member's name, although a lower id is free", function()

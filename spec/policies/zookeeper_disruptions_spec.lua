@@ -38,6 +38,15 @@ describe("a ZookeeperCluster", function()
     play({}, list, 10)
   end)
 
+  it("lets a drain take a server that has had no quorum for five minutes", function()
+    play({ replicas = 3 }, {
+      briefly({ fail = "zk-0", expect = { ready = false } }, 1),
+      briefly({ fail = "zk-1", expect = { ready = false } }),
+      briefly({ drain = "Pod/zk-2", expect = { drained = false, ready = false } }, 280),
+      briefly({ restart = "controller", expect = { evicted = { "zk-2" }, ready = false } }, 40),
+    })
+  end)
+
   it("refuses an eviction while a ready member hangs", function()
     play({}, {
       briefly({ hang = "zk-0", expect = { ready = false } }),

@@ -42,11 +42,18 @@ static int count_members(sim_trial *trial, const sim_disruption *disruption)
     return count;
 }
 
+/* Its node died while it was stopping, and another member has joined in its place. */
+static bool superseded(const sim_disruption *old, const sim_disruption *new)
+{
+    int others = new->members - (old->pod->pod.parent != NULL);
+    return old->pod->pod.cut_off && others >= old->members;
+}
+
 static void check_alone(sim_trial *trial, const sim_disruption *new)
 {
     for (const sim_disruption *old = trial->disruptions; old; old = old->next) {
         const sim_entry *down = successor(trial, old);
-        if (!old->over && down && down != new->pod &&
+        if (!old->over && !superseded(old, new) && down && down != new->pod &&
             old->parent == new->parent &&neap_same(old->component, new->component)) {
             sim_fail(&trial->outcome, trial->arena, "one at a time",
                      "neap disrupted Pod %s while Pod %s was still down from its own disruption",

@@ -23,7 +23,7 @@ end
 ---@return string? message
 local function judge(set)
   local served, reason, message
-  if set.size == 0 then
+  if set.memory.asleep or set.size == 0 and #set.members == 0 then
     return false, "Hibernating"
   elseif set.hooks.available then
     served, reason, message = set.hooks.available(set.ctx, set)
@@ -45,7 +45,7 @@ end
 ---A set of size 0 that never had a primary is a tier that is switched off, and says nothing.
 ---@param set neap.Set
 function available.report(set)
-  if set.size > 0 or set.roles then
+  if set.size > 0 or set.roles or set.members[1] and not set.memory.asleep then
     local status, reason, message = judge(set)
     set.ctx:condition({ type = "Available", status = status, reason = reason, message = message })
   end

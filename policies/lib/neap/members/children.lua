@@ -204,7 +204,7 @@ end
 ---@param set neap.Set
 function children.clear_ended(set)
   for _, m in ipairs(set:in_phase("joining", "active")) do
-    if live.present(m.pod) and live.ended(m.pod) and not set.memory.asleep and set.size > 0 then
+    if live.present(m.pod) and live.ended(m.pod) and not set.memory.asleep then
       set.ctx:act({
         key = "clear/" .. m.pod.metadata.uid,
         reason = "it has ended",

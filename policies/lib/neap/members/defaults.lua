@@ -25,8 +25,8 @@ function defaults.order(_, outdated, set)
   return order
 end
 
----One that has lost its Pod, node or claim, else one that is not healthy, else the highest id. The primary only if
----there is no other.
+---One that has lost its Pod, node or claim, else one that is not healthy, else one that is to be replaced, else the
+---highest id. The primary only if there is no other.
 ---@param _ neap.Context
 ---@param set neap.Set
 ---@return neap.Member?
@@ -34,8 +34,8 @@ function defaults.victim(_, set)
   local victim, worst = nil, -1
   for _, m in ipairs(set.candidates) do
     local ruined = not m.pod or m.condition == "stranded" or m.disk == "doomed"
-    local unwell = m.healthy == false and (m.condition == "serving" and 2 or 3)
-    local rank = m == set.last_primary and 0 or ruined and 4 or unwell or 1
+    local unwell = m.healthy == false and (m.condition == "serving" and 3 or 4)
+    local rank = m == set.last_primary and 0 or ruined and 5 or unwell or m.replace and 2 or 1
     if rank >= worst then
       victim, worst = m, rank
     end

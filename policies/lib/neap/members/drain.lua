@@ -117,13 +117,16 @@ end
 ---Says what holds up a drain. A person is called when waiting cannot help, or has not.
 ---@param set neap.Set
 function drain.report(set)
-  local held = set.closed
-    and set:where(function(m)
-      return m.draining and not drain.may_take_broken(set, m)
-    end)[1]
+  local held, waiting = nil, false
+  for _, m in ipairs(set.closed and set.members or {}) do
+    waiting = waiting or m.draining == true
+    held = held or m.draining and not drain.may_take_broken(set, m) and m
+  end
   local memory = set.memory.drain or {}
-  memory.since = held and (memory.since or set.ctx:now()) or nil
-  if held and (#set.members == 1 or set:time_left(memory.since, set:setting("patience")) <= 0) then
+  -- It runs on for a member that may go because its time is up, which would otherwise be held anew.
+  memory.since = waiting and (memory.since or held and set.ctx:now()) or nil
+  local hopeless = #set.members == 1 or set.repairing
+  if held and (hopeless or set:time_left(memory.since, set:setting("patience")) <= 0) then
     local message =
       "%s cannot leave the node %s: %s; mend that, uncordon the node, or delete the Pod yourself"
     set:raise("DrainBlocked", message, held.name, held.node, set.closed)

@@ -59,7 +59,8 @@ function gates.another_copy(set, m)
   local heir = find(set, m, function(other)
     return has_copy(other) or m.replace and m.disk == "doomed" and other.condition == "serving"
   end)
-  return m.phase == "active" and not heir and "no other member has the data" or nil
+  local advice = m.replace and "; add one first, or remove the annotation" or ""
+  return m.phase == "active" and not heir and "no other member has the data" .. advice or nil
 end
 
 ---The member that was replaced before it is back.
@@ -80,7 +81,7 @@ function gates.primary_known(set)
 end
 
 function gates.answers(_, m)
-  return m.condition == "silent" and problem(m) or nil
+  return m.condition == "silent" and problem(m) .. "; if it hangs, delete its Pod" or nil
 end
 
 ---A member that serves with an unready Pod gets no clients, and may show that its revision is bad. So it counts

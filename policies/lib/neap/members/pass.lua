@@ -53,6 +53,8 @@ local function act(set)
   children.clear_ended(set)
   if free and not set.removal then
     advance(set)
+  elseif not free and set.guard then
+    shrink.strike_off(set)
   end
   budget.decide(set)
   removal.carry_out(set, set.removal ~= nil and budget.lets_go(set, set.removal.member))

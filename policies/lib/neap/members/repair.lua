@@ -61,6 +61,7 @@ function repair.run(ctx, hooks)
     return {}
   end
   local set = Set.new(ctx, { name = name, ordered = value_of(ctx, hooks.ordered, true) })
+  set.repairing = true
   census.take(set)
   primary.recall(set)
   nodes.locate(set)

@@ -82,7 +82,7 @@ local function raise_alarm(set)
       type = "Degraded",
       status = true,
       reason = set.alarm.reason,
-      message = set.alarm.message,
+      message = table.concat(set.alarm.messages, ". "),
     })
   end
 end
@@ -118,6 +118,7 @@ end
 ---For a pass in which the policy could not ask the system.
 ---@param set neap.Set
 function report.unobserved(set)
+  raise_alarm(set)
   list_members(set)
   if not set.memory.asleep then
     local message = "the policy cannot run, so it is unknown whether clients are served"

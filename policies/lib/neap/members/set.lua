@@ -33,12 +33,15 @@ local format = require("neap.members.format")
 ---@field closed? string Why the budget is closed.
 ---@field unready_may_go? boolean The closed budget lets unready Pods go.
 ---@field foreign_budget? boolean The budget's name is taken.
----@field alarm? { reason: string, message: string } The first trouble that only a person can end.
+---@field repairing? boolean The policy cannot run, so the set has none of its hooks.
+---@field alarm? { reason: string, messages: string[] } Troubles that only a person can end; the reason is the first's.
 ---@field memory neap.SetMemory
 ---@field hooks neap.MemberHooks
 ---@field ctx neap.Context
 local Set = {}
 Set.__index = Set
+
+local MAX_ALARMS = 3
 
 ---@param ctx neap.Context
 ---@param hooks neap.MemberHooks
@@ -93,7 +96,11 @@ end
 ---@param message string A format. It names the way out.
 ---@param ... any
 function Set:raise(reason, message, ...)
-  self.alarm = self.alarm or { reason = reason, message = message:format(...) }
+  self.alarm = self.alarm or { reason = reason, messages = {} }
+  local messages, text = self.alarm.messages, message:format(...)
+  if #messages < MAX_ALARMS and not table.concat(messages):find(text, 1, true) then
+    table.insert(messages, text)
+  end
 end
 
 ---The seconds that are left of a period. It asks for a pass at its end.

@@ -1,6 +1,7 @@
 -- Removing a member, because the set is too large, its claims are to be replaced, or it has a successor:
 -- the gates, then `leaving` while `leave` runs, then `left` while its Pod stops and `forget` runs.
 local Set = require("neap.members.set")
+local actions = require("neap.members.actions")
 local claims = require("neap.members.claims")
 local defaults = require("neap.members.defaults")
 local format = require("neap.members.format")
@@ -179,6 +180,16 @@ function shrink.step(set)
     finish(set, m)
   end
   return busy
+end
+
+---While held, a member that is gone already is struck off if that takes no action. It would hold up every drain.
+---@param set neap.Set
+function shrink.strike_off(set)
+  for _, m in ipairs(set:in_phase("left")) do
+    if not m.pod or can_abandon(set, m) and not m.primary then
+      actions.forbidden(set.ctx, finish, set, m)
+    end
+  end
 end
 
 ---@param set neap.Set

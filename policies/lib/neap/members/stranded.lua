@@ -1,6 +1,7 @@
 -- Members on dead nodes. Their Pods are never forced and their disks never reused, since the node may only be cut
 -- off. Where the set allows it, such a member is retired: it leaves, and a successor joins under a new id.
 local format = require("neap.members.format")
+local gates = require("neap.members.gates")
 local removal = require("neap.members.removal")
 
 local stranded = {}
@@ -13,7 +14,8 @@ function stranded.raise(set, m)
   if m.pod.spec.nodeName then
     table.insert(ways, "delete the Node once it is off")
   end
-  if m.phase ~= "left" and next(m.claims) and (not m.pod.spec.nodeName or set:setting("successors", m)) then
+  local replaceable = m.phase ~= "left" and next(m.claims) and not gates.another_copy(set, m)
+  if replaceable and (not m.pod.spec.nodeName or set:setting("successors", m)) then
     table.insert(ways, ("replace the member by annotating its claim with %s"):format(format.REPLACE))
   end
   set:raise("MemberStranded", "%s is stranded on the node %s; %s", m.name, node, table.concat(ways, ", or "))
