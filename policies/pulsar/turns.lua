@@ -8,13 +8,27 @@ local turns = {}
 -- A later tier may be down for want of the very change that waits for it.
 local PATIENCE = 300
 
+---Such a Pod neither stops nor starts, however long one waits.
+---@param ctx neap.Context
+---@param pod neap.Object
+---@return boolean
+local function on_dead_node(ctx, pod)
+  local node = pod.spec.nodeName and ctx:get("v1/Node", pod.spec.nodeName) or {}
+  for _, condition in ipairs((node.status or {}).conditions or {}) do
+    if condition.type == "Ready" then
+      return condition.status == "Unknown"
+    end
+  end
+  return false
+end
+
 ---@param ctx neap.Context
 ---@param pod neap.Object
 ---@return boolean
 local function in_transit(ctx, pod)
   local since = pod.metadata.deletionTimestamp
     or not workload.ready_since(pod) and pod.metadata.creationTimestamp
-  return since and ctx:now() < neap.time(since) + PATIENCE or false
+  return since and ctx:now() < neap.time(since) + PATIENCE and not on_dead_node(ctx, pod) or false
 end
 
 ---Turns are for neap's own changes. A drain takes the other tier's Pod too, which may have nowhere to go until the

@@ -289,6 +289,24 @@ describe("a PulsarCluster", function()
     assert.truthy(run:get("Pod/p-autorecovery-1") and run:get("Pod/p-bookie-3"))
   end)
 
+  it("restarts the brokers at once when a stranded bookie has left", function()
+    local pinned = { spec = { nodeSelector = { ["kubernetes.io/hostname"] = "node-1" } } }
+    local replace = { metadata = { annotations = { ["neap.dev/replace"] = "true" } } }
+    local spec = { zookeeper = { pod = pinned }, broker = { pod = pinned } }
+    local bookie
+    for name, pod in pairs(play(spec).steps[1].pods) do
+      bookie = pod.node == "node-2" and name:match("^p%-bookie%-%d$") or bookie
+    end
+    play(spec, {
+      lasting(70, { loseNode = "node-2" }),
+      lasting(90, {
+        target = "PersistentVolumeClaim/ledgers-" .. bookie,
+        patch = replace,
+        expect = { disrupted = { bookie, "p-broker-0" } },
+      }),
+    })
+  end)
+
   describe("removes a bookie", function()
     local GONE = { disrupted = { "p-bookie-2", "p-broker-0" } }
 
