@@ -1,6 +1,8 @@
 /* A pass from start to end. */
 #include "planner.h"
 
+#include "script/policy/memory.h"
+
 static void begin(planner *p)
 {
     const neap_pass *pass = p->pass;
@@ -135,7 +137,7 @@ static int store_memory(planner *p, neap_error *err)
         return NEAP_OK;
     p->stage = STAGE_MEMORY;
     if (p->fallback->skips_memory)
-        memory = neap_json_copy(p->arena, neap_json_get(p->plan->record->stored, "memory"));
+        memory = neap_script_salvage_memory(p->script, neap_json_get(p->plan->record->stored, "memory"));
     else if (neap_script_memory(&memory, p->script, err) < 0)
         return err->code;
     neap_json_remove(p->plan->record->next, "memory");

@@ -78,6 +78,44 @@ describe("a PostgresCluster", function()
     assert.equal("NoPrimary", steps.condition(run:get(PARENT), "Available").reason)
   end)
 
+  describe("under an extension that fails", function()
+    local BUG = steps.label(nil, "bug", "yes", { ready = false })
+
+    local function extended(fault, list)
+      local source = ([[
+        local policy = require("neap.policies.postgres")
+        local hooks = policy.components.postgres.hooks
+        local observe = hooks.observe
+        function hooks.observe(ctx, set)
+          if (ctx.parent.metadata.labels or {}).bug then %s end
+          return observe(ctx, set)
+        end
+        return policy]]):format(fault)
+      local policy = fs.tempfile("extension.lua", source)
+      return testing.simulate({ policy = policy, objects = { cluster({ instances = 3 }) }, steps = list })
+    end
+
+    it("switches over once with every node cordoned, although its memory is full", function()
+      local list = { briefly(BUG) }
+      for index = 1, 3 do
+        local cordon = { spec = { unschedulable = true } }
+        local step = { target = "Node/node-" .. index, patch = cordon, expect = { ready = false } }
+        table.insert(list, briefly(step, index == 3 and 60 or 0))
+      end
+      local run = extended('ctx.memory.junk = ("x"):rep(20000)', list)
+      assert.equal(1, #run:events({ actor = "neap", verb = "patch", name = "db-failover" }))
+    end)
+
+    it("learns of a failover from Patroni's record when it is deleted", function()
+      extended('error("a bug")', {
+        briefly(BUG),
+        briefly({ primary = "db-2", expect = { ready = false } }),
+        { delete = PARENT },
+        { apply = cluster({ instances = 3 }), expect = { primary = "db-2" } },
+      })
+    end)
+  end)
+
   it("remembers a failover that came just before its deletion", function()
     play({ instances = 3 }, {
       briefly({ primary = "db-2" }, 0),

@@ -1,5 +1,6 @@
 /* Calling a policy's functions for one pass. */
 #include "loaded.h"
+#include "memory.h"
 #include "script/bindings/pass.h"
 #include "trace.h"
 
@@ -172,6 +173,20 @@ static int read_memory(lua_State *L)
     return 0;
 }
 
+/* The entry of ctx.memory that `section` names. */
+static int read_memory_entry(lua_State *L)
+{
+    call *current = enter(L);
+    neap_sandbox_hold(current->script->sandbox);
+    if (raw_field(L, CONTEXT, "memory") == LUA_TTABLE && raw_field(L, -1, current->section) != LUA_TNIL) {
+        lua_createtable(L, 0, 1);
+        lua_insert(L, -2);
+        lua_setfield(L, -2, current->section);
+        current->result = neap_shaped_argument(L, -1, "ctx.memory", &any_table, current->script->arena);
+    }
+    return 0;
+}
+
 /* Masks each entry of `list`, or what `pointer` leads to in each. */
 static void mask_each(neap_script *script, const cJSON *list, const char *pointer)
 {
@@ -305,6 +320,28 @@ int neap_script_memory(cJSON **out, neap_script *script, neap_error *err)
     int rc = run(read_memory, &current, err);
     *out = current.result;
     return rc;
+}
+
+static size_t size_of(neap_arena *arena, const cJSON *value)
+{
+    return strlen(neap_json_text(arena, value, NEAP_JSON_COMPACT));
+}
+
+cJSON *neap_script_salvage_memory(neap_script *script, const cJSON *stored)
+{
+    neap_arena *arena = script->arena;
+    cJSON *memory = neap_json_copy(arena, stored);
+    if (!cJSON_IsObject(stored))
+        return memory;
+    NEAP_JSON_EACH (entry, stored) {
+        call current = {.script = script, .section = entry->string};
+        neap_error err = NEAP_ERROR_INIT;
+        if (run(read_memory_entry, &current, &err) == NEAP_OK && current.result &&
+            size_of(arena, current.result) <= NEAP_MAX_MEMORY / 2)
+            neap_json_set(arena, memory, entry->string,
+                          neap_json_copy(arena, neap_json_get(current.result, entry->string)));
+    }
+    return size_of(arena, memory) <= (size_t)2 * NEAP_MAX_MEMORY ? memory : neap_json_copy(arena, stored);
 }
 
 const neap_effects *neap_script_effects(const neap_script *script)

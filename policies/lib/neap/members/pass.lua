@@ -127,7 +127,9 @@ function pass.teardown(set)
   nodes.locate(set)
   if set.hooks.guard and (set.memory.term or set.unclear) then
     set.size = #set.members
-    pcall(observe, set)
+    if not pcall(observe, set) then
+      pcall(primary.find, set) -- the system's own record may still be read
+    end
   end
   return stop.replicas(set)
 end
