@@ -5,8 +5,8 @@ import org.apache.pulsar.client.api.*;
 
 /**
  * A client for the specs, run from its source: PulsarTraffic URL FILE SECONDS. It sends 1, 2, 3... and prints "sent N"
- * for each that is acknowledged, and fails if one takes more than SECONDS (0 is no limit). Once FILE exists, it consumes
- * the topic from its start and prints "received N".
+ * for each that is acknowledged within SECONDS (0 is no limit), or else "refused N". Once FILE exists, it consumes the
+ * topic from its start and prints "received N".
  */
 public class PulsarTraffic {
   public static void main(String[] args) throws Exception {
@@ -18,8 +18,12 @@ public class PulsarTraffic {
     Producer<String> producer = client.newProducer(Schema.STRING).topic("orders")
         .enableBatching(false).sendTimeout(Integer.parseInt(args[2]), TimeUnit.SECONDS).create();
     for (int n = 1; !Files.exists(Path.of(args[1])); n++) {
-      producer.send(Integer.toString(n));
-      System.out.println("sent " + n);
+      try {
+        producer.send(Integer.toString(n));
+        System.out.println("sent " + n);
+      } catch (PulsarClientException e) {
+        System.out.println("refused " + n);
+      }
       Thread.sleep(100);
     }
 

@@ -21,7 +21,7 @@ pulsar.CHEAP_JVM = {
 local Client = {}
 Client.__index = Client
 
----@param verb "sent"|"received"
+---@param verb "sent"|"refused"|"received"
 ---@return string[]
 function Client:numbers(verb)
   assert(self.process:running(), self.process:stderr())
@@ -55,7 +55,7 @@ function Client:assert_none_lost()
   end)
 end
 
---- Starts a producer that sends ten messages a second to the topic `orders`. It ends at the first that is refused.
+--- Starts a producer that sends ten messages a second to the topic `orders`.
 ---@param ns spec.Kubectl
 ---@param options? { node?: string, timeout?: integer } where it runs; the seconds that a message may take, or no limit
 function pulsar.client(ns, options)

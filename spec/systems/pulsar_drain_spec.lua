@@ -66,6 +66,7 @@ describe("three bookies on three nodes, under a producer, #long #alone", functio
     ns:await_condition(PARENT, "Ready", "True", SLOW)
     client:await_writes()
     assert.equal(3, #pods:deleted())
+    assert.same({}, client:numbers("refused"))
   end)
 
   it("name a node that is dead, replace its bookie, and are not harmed by its return", function()
@@ -75,7 +76,9 @@ describe("three bookies on three nodes, under a producer, #long #alone", functio
     local degraded = ns:await_condition(PARENT, "Degraded", "True")
     assert.matches(("%s is stranded on the node %s"):format(bookie, node), degraded.message, 1, true)
     client:await_writes()
+    assert.same({}, client:numbers("refused"))
 
+    -- The only broker restarts at the end of this, so writes may be refused from here on.
     ns:kubectl("annotate", "pvc/ledgers-" .. bookie, "neap.dev/replace=true")
     ns:await_condition("pod/p-bookie-3", "Ready", "True", SLOW)
     ns:await_condition(PARENT, "Ready", "True", SLOW)

@@ -117,6 +117,7 @@ describe("Pulsar, under a producer that uses the proxy,", function()
 
   it("delivers every message that was acknowledged before and during both", function()
     client:assert_none_lost()
+    assert.same({}, client:numbers("refused"))
   end)
 
   it("never had two tiers disrupted together", function()
