@@ -136,12 +136,14 @@ describe("a guarded member set", function()
       })
     end)
 
-    it("is not held up by a member that left just before a pause", function()
-      play({}, {
-        briefly(set({ size = 2 }, { disrupted = { "r-2" }, ready = false }), 1),
-        steps.annotate(nil, "neap.dev/paused", "true"),
-        { drain = "Pod/r-0", expect = { drained = true } },
-      })
+    it("is not held up by a member that left just before a pause, whether or not it is forgotten", function()
+      for _, forgotten in ipairs({ true, false }) do
+        play({ hold = { forget = not forgotten } }, {
+          briefly(set({ size = 2 }, { disrupted = { "r-2" }, ready = false }), 1),
+          briefly(steps.annotate(nil, "neap.dev/paused", "true", { ready = forgotten })),
+          briefly({ drain = "Pod/r-0", expect = { drained = true, ready = forgotten } }),
+        })
+      end
     end)
 
     it("says that a failing policy holds up the drain", function()

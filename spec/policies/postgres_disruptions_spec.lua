@@ -55,6 +55,14 @@ describe("a PostgresCluster", function()
       run:assert_order({ "patch ConfigMap/db-failover", "evict Pod/db-0" })
     end)
 
+    it("asks for one switchover when a roll or a replacement wants the primary too", function()
+      local cordon = briefly({ target = "Node/node-1", patch = { spec = { unschedulable = true } } }, 0)
+      local restart = steps.annotate("Pod/db-0", "neap.dev/restart", "true", { disrupted = { "db-0" } })
+      for _, wish in ipairs({ restart, steps.replace("db-0", { disrupted = { "db-0" } }) }) do
+        play({ instances = 2 }, { cordon, wish })
+      end
+    end)
+
     it("refuses every eviction while a replica lags", function()
       local lag = { command = { name = "lag", pod = "db-1", bytes = 1 << 30 } }
       play({ instances = 3 }, {

@@ -283,6 +283,11 @@ describe("a PulsarCluster", function()
       { reviveNode = "Pod/p-autorecovery-0" },
     })
     local dead = run.steps[1].pods["p-autorecovery-0"].node
+    for name, pod in pairs(run.steps[2].pods) do
+      if pod.node == dead and not name:find("init") then
+        assert.matches(name .. " is stranded", run.steps[2].degraded, 1, true)
+      end
+    end
     for name, pod in pairs(run.steps[1].pods) do
       assert.is_true(pod.node ~= dead or name:find("init") ~= nil or run:get("Pod/" .. name) == nil, name)
     end

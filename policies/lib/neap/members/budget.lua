@@ -1,6 +1,7 @@
 -- The set's one disruption budget. With a guard it says to others what the gates say to neap: it is closed, at the
 -- number of members, or open, at one less. Pods without a scalable owner permit only an integer `minAvailable`.
 local actions = require("neap.members.actions")
+local condition = require("neap.members.condition")
 local disruption = require("neap.members.disruption")
 local drain = require("neap.members.drain")
 local format = require("neap.members.format")
@@ -35,7 +36,7 @@ end
 ---@return string?
 local function none_to_spare(set)
   for _, m in ipairs(set.members) do
-    if m.disk == "doomed" or m.condition ~= "serving" or m.starting then
+    if (m.disk == "doomed" or m.condition ~= "serving" or m.starting) and not condition.departed(m) then
       return ("%s %s"):format(m.name, m.disk_problem or m.problem)
     elseif m.phase == "joining" then
       return ("%s is joining"):format(m.name)

@@ -25,6 +25,13 @@ function condition.broken(m)
   return serves(m) == false
 end
 
+---It has left and stopped, and waits only to be forgotten. Nothing depends on it any more.
+---@param m neap.Member
+---@return boolean
+function condition.departed(m)
+  return m.phase == "left" and not m.pod
+end
+
 ---The system's word outranks the Pod's readiness, which a sidecar can spoil. But a newcomer has had no clients
 ---until it is ready, and a Pod whose main container is unready needs no second opinion.
 ---@param m neap.Member

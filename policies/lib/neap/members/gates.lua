@@ -89,7 +89,8 @@ end
 function gates.others_serve(set, m)
   local other = find(set, m, function(other)
     local excused = not live.ready(m.pod) and (other.restart or not other.current)
-    return other.condition ~= "serving" or other.phase == "joining" or not (other.healthy or excused)
+    local unfit = other.condition ~= "serving" or other.phase == "joining" or not (other.healthy or excused)
+    return unfit and not condition.departed(other)
   end)
   return other and (other.problem and problem(other) or ("%s is joining"):format(other.name))
 end
@@ -139,9 +140,11 @@ function gates.can_leave(set, m)
   return not allowed and (reason or REFUSED) or nil
 end
 
----Runs `before_disrupt`, which may act. So it comes after the gates that only ask.
+---Runs `before_disrupt`, which may act. So it comes after the gates that only ask, and runs once in a pass, although
+---a roll and a drain may both want the member.
 function gates.prepared(set, m)
-  local done, reason = set:ask("before_disrupt", m)
+  set.prepared[m] = set.prepared[m] or { set:ask("before_disrupt", m) }
+  local done, reason = table.unpack(set.prepared[m])
   set.preparing = set.preparing or not done
   return not done and (reason or "it is being prepared") or nil
 end

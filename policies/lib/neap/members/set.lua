@@ -24,6 +24,7 @@ local format = require("neap.members.format")
 ---@field candidates neap.Member[] Those among whom `victim` chooses.
 ---@field waiting? string The first reason that this pass gave for not being ready.
 ---@field preparing? boolean `before_disrupt` is at work on a member.
+---@field prepared table<neap.Member, table> What `before_disrupt` has answered in this pass.
 ---@field reserved table<integer, true> Ids that no new member may take.
 ---@field guard? "open"|"closed"
 ---@field remains table<string, neap.Member> Members that have left, of which claims or a stranded Pod remain.
@@ -41,7 +42,11 @@ local format = require("neap.members.format")
 local Set = {}
 Set.__index = Set
 
-local MAX_ALARMS = 3
+local MAX_ALARMS = 5
+
+-- The parent has one condition Degraded, so its sets share the alarm. A module's state lasts for one pass.
+---@type { reason: string, messages: string[] }?
+local alarm
 
 ---@param ctx neap.Context
 ---@param hooks neap.MemberHooks
@@ -49,6 +54,7 @@ local MAX_ALARMS = 3
 function Set.new(ctx, hooks)
   local set = setmetatable({ ctx = ctx, hooks = hooks, members = {}, by_name = {}, remains = {} }, Set)
   set.name, set.size, set.candidates, set.reserved = set:setting("name"), 0, {}, {}
+  set.prepared = {}
   ctx.memory.members = ctx.memory.members or {}
   set.memory = ctx.memory.members[set.name] or {}
   set.memory.members = set.memory.members or {}
@@ -96,7 +102,8 @@ end
 ---@param message string A format. It names the way out.
 ---@param ... any
 function Set:raise(reason, message, ...)
-  self.alarm = self.alarm or { reason = reason, messages = {} }
+  alarm = alarm or { reason = reason, messages = {} }
+  self.alarm = alarm
   local messages, text = self.alarm.messages, message:format(...)
   if #messages < MAX_ALARMS and not table.concat(messages):find(text, 1, true) then
     table.insert(messages, text)
