@@ -1,4 +1,5 @@
 -- Removing a broker, a node's disk, or the whole cluster. People move the partitions; the policy only checks.
+local neap = require("neap")
 local admin = require("admin")
 local names = require("names")
 local nodes = require("nodes")
@@ -6,6 +7,22 @@ local partitions = require("partitions")
 local roll = require("roll")
 
 local removal = {}
+
+---Only a person moves partitions. One who is at it gets the set's patience before the parent is Degraded.
+---@param ctx neap.Context
+---@param set neap.Set
+---@param message string
+local function report_blocked(ctx, set, message)
+  ctx:condition({ type = "ScaleDownBlocked", status = true, reason = "HoldsPartitions", message = message })
+  for _, shown in ipairs((ctx.parent.status or {}).conditions or {}) do
+    local since = shown.type == "ScaleDownBlocked"
+      and shown.status == "True"
+      and neap.time(shown.lastTransitionTime or "")
+    if since and set:time_left(since, set:setting("patience")) <= 0 then
+      set:raise("HoldsPartitions", "%s", message)
+    end
+  end
+end
 
 ---The empty broker with the highest id, so that one that holds partitions does not hold up the others.
 ---@param ctx neap.Context
@@ -26,7 +43,7 @@ function removal.victim(ctx, set)
     table.insert(reasons, 1, reason)
   end
   local message = table.concat(reasons, "; ")
-  ctx:condition({ type = "ScaleDownBlocked", status = true, reason = "HoldsPartitions", message = message })
+  report_blocked(ctx, set, message)
   return nil, message
 end
 
@@ -36,7 +53,7 @@ local function stay_for_partitions(ctx, m, set)
   local empty, reason = partitions.are_gone(ctx, m, set)
   if not empty and admin.partitions(ctx, set) then
     local message = ("%s; it has a successor, so reassign them"):format(reason)
-    ctx:condition({ type = "ScaleDownBlocked", status = true, reason = "HoldsPartitions", message = message })
+    report_blocked(ctx, set, message)
     return false, message
   end
   return empty, reason
