@@ -154,6 +154,7 @@ end
 ---@param clock table
 local function replicate(state, clock)
   local audience = {}
+  state.lagging[state.leader] = nil
   for _, node in pairs(state.nodes) do
     node.serving = node.serving or node.up and elapsed(clock, node, SYNC) or nil
     audience[#audience + 1] = node.serving and node.disk or nil

@@ -72,6 +72,14 @@ describe("the model's API server", function()
     assert.matches('Not found: "nothing"', run.steps[2].degraded, 1, true)
   end)
 
+  it("refuses a workload whose Pods would have an invalid annotation", function()
+    local job = kit.job("j", "app:1")
+    job.spec.template.metadata = { annotations = { ["not a name"] = "1" } }
+    assert.error_matches(function()
+      simulate({ { apply = { kit.parent({}), job } } })
+    end, "spec.template.*not a name")
+  end)
+
   it("holds back what a quota has no room for, and reports its use", function()
     local function quota(pods)
       return { apply = kit.object("v1", "ResourceQuota", "q", { spec = { hard = { pods = pods } } }) }

@@ -234,6 +234,22 @@ static const struct {
     {"batch/v1/Job", admit_job},
 };
 
+/* A workload is refused for labels or annotations that its Pods could not have. */
+static int check_template(sim_server *server, const cJSON *object, neap_error *err)
+{
+    const cJSON *given = neap_json_at(object, "/spec/template/metadata");
+    if (!given)
+        return NEAP_OK;
+    cJSON *pod = neap_json_object(&server->scratch);
+    cJSON *metadata =
+        neap_json_set(&server->scratch, pod, "metadata", neap_json_copy(&server->scratch, given));
+    neap_json_set_str(&server->scratch, metadata, "name", "pod");
+    neap_json_set_str(&server->scratch, metadata, "namespace", "default");
+    return neap_kind_check_metadata(sim_kind(server, "v1/Pod"), pod, err) < 0
+               ? neap_wrap(err, "spec.template")
+               : NEAP_OK;
+}
+
 int sim_admit(sim_server *server, const neap_kind *kind, cJSON *object, const cJSON *before, neap_error *err)
 {
     if (neap_kind_check_metadata(kind, object, err) < 0)
@@ -247,6 +263,8 @@ int sim_admit(sim_server *server, const neap_kind *kind, cJSON *object, const cJ
     else
         drop_empty(neap_json_get(object, "metadata"),
                    neap_schema_field(sim_kind(server, "v1/Pod")->schema, "metadata"));
+    if (kind->builtin && check_template(server, object, err) < 0)
+        return NEAP_EINVALID;
     for (size_t i = 0; i < NEAP_COUNT(rules); i++) {
         if (neap_same(kind->id, rules[i].kind) && rules[i].admit(server, object, before, err) < 0)
             return NEAP_EINVALID;

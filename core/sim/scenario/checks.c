@@ -16,7 +16,8 @@ typedef struct sim_disruption {
     const sim_entry *pod;
     const sim_parent *parent;
     const char *component;
-    int members; /* of its component, itself included */
+    int members;        /* of its component, itself included */
+    int64_t generation; /* of its parent: a later one may scale away what this one only restarted */
     bool primary, over;
     struct sim_disruption *next;
 } sim_disruption;
@@ -86,6 +87,7 @@ static void check_removal(sim_trial *trial, const sim_entry *entry)
         .pod = entry,
         .parent = parent,
         .component = neap_arena_strdup(trial->arena, annotation(entry->json, NEAP_ANNOTATION_COMPONENT)),
+        .generation = neap_json_int(parent->entry->json, "/metadata/generation", 0),
         .primary = removes_primary_knowingly(trial, entry),
         .next = trial->disruptions,
     };
@@ -118,8 +120,11 @@ void sim_check_settled(sim_trial *trial)
 {
     for (const sim_disruption *disruption = trial->disruptions; disruption; disruption = disruption->next) {
         int left = count_members(trial, disruption);
-        if (disruption->primary && !disruption->over && !successor(trial, disruption) && left > 0 &&
-            left < disruption->members)
+        bool same_spec = !disruption->parent->entry->gone &&
+                         disruption->generation ==
+                             neap_json_int(disruption->parent->entry->json, "/metadata/generation", 0);
+        if (disruption->primary && same_spec && !disruption->over && !successor(trial, disruption) &&
+            left > 0 && left < disruption->members)
             sim_fail(&trial->outcome, trial->arena, "primary",
                      "neap removed the primary, Pod %s, and kept other members", disruption->pod->name);
     }

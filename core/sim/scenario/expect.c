@@ -96,18 +96,30 @@ static void expect_drained(const verdict *at, const cJSON *wanted)
         UNMET(at, "%s", "a drain not to finish, but none is left");
 }
 
+/* That wait has a way out, which is to uncordon. */
+static bool waits_for_cordon(sim_cluster *cluster, const sim_parent *parent)
+{
+    SIM_EACH (pod, sim_list(&cluster->server, sim_kind(&cluster->server, "v1/Pod"), NULL)) {
+        if (pod->pod.unplaced && strstr(pod->pod.unplaced, "unschedulable") &&
+            sim_parent_of(cluster, pod) == parent)
+            return true;
+    }
+    return false;
+}
+
 /* A wait that no status asks a person to end; or NULL. */
 static const char *silent_wait(const verdict *at)
 {
-    bool degraded = false;
+    bool explained = false;
     for (const sim_parent *parent = at->trial->cluster.parents; parent; parent = parent->hh.next) {
         if (parent->entry->gone)
             continue;
-        degraded |= sim_why_degraded(parent) != NULL;
-        if (!parent->ready && !parent->paused && !sim_why_degraded(parent))
+        bool has_way_out = sim_why_degraded(parent) || waits_for_cordon(&at->trial->cluster, parent);
+        explained |= has_way_out;
+        if (!parent->ready && !parent->paused && !has_way_out)
             return neap_json_str(at->report, "/waiting");
     }
-    return degraded ? NULL : unfinished_drain(at->arena, at->report);
+    return explained ? NULL : unfinished_drain(at->arena, at->report);
 }
 
 static void expect_stuck(const verdict *at, const cJSON *wanted)

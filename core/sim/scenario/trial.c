@@ -18,6 +18,7 @@
 enum {
     DEFAULT_EPOCH_S = 1735689600, /* 2025-01-01 */
     QUIET_MS = 10 * 60 * 1000,    /* with no change for this long, whatever is unready stays so */
+    EXPLAINED_MS = 60 * 1000,     /* likewise, if a step asks only for the explanation that it has got */
     LONGEST_STEP_MS = 24 * 3600 * 1000,
     CHANGES_PER_STEP =
         2000, /* and so many more for each object: beyond that, something is going in circles */
@@ -165,7 +166,21 @@ static size_t allowance(sim_server *server)
     return count;
 }
 
-static void settle(sim_trial *trial)
+static bool all_explained(const sim_trial *trial)
+{
+    bool any = false;
+    for (const sim_parent *parent = trial->cluster.parents; parent; parent = parent->hh.next) {
+        if (parent->entry->gone || parent->ready)
+            continue;
+        if (!parent->paused && !sim_why_degraded(parent))
+            return false;
+        any = true;
+    }
+    return any && !sim_faults_pending(&trial->faults) && !sim_drains_running(trial);
+}
+
+/* `step` may be NULL. */
+static void settle(sim_trial *trial, const cJSON *step)
 {
     enum {
         MOST_CHANGES = 1000000
@@ -175,6 +190,9 @@ static void settle(sim_trial *trial)
     size_t first = server->history_count, allowed = CHANGES_PER_STEP;
     while (!sim_trial_stopped(trial) && !all_ready(trial)) {
         int64_t quiet_at = (trial->moved_at > began ? trial->moved_at : began) + QUIET_MS;
+        if (neap_json_at(step, "/expect/stuck") && sim_now(server) >= quiet_at - QUIET_MS + EXPLAINED_MS &&
+            all_explained(trial))
+            return;
         size_t changes = server->history_count - first;
         if (sim_now(server) >= quiet_at) {
             if (trial->written_at > quiet_at - QUIET_MS / 2 && reported_ready(trial))
@@ -197,9 +215,9 @@ static void play(sim_trial *trial, const cJSON *step)
     if (length)
         run_for(trial, (int64_t)(length->valuedouble * 1000));
     else
-        settle(trial);
+        settle(trial, step);
     if (!sim_trial_stopped(trial) && (!length || !step->next) && sim_faults_thaw(&trial->faults, !step->next))
-        settle(trial);
+        settle(trial, step);
     sim_journal_end_step(trial);
     sim_drains_report(trial);
     if (!sim_trial_stopped(trial))
@@ -214,7 +232,7 @@ static void rest(sim_trial *trial)
 {
     if (!neap_json_true(trial->step, "/ready"))
         return;
-    settle(trial);
+    settle(trial, NULL);
     trial->faults.at_rest = true;
     sim_controller_crash(trial, 0);
     run_for(trial, REST_MS);

@@ -28,13 +28,14 @@ local explore = { waits = require("neap.explore.waits") }
 ---@field preludes? integer
 
 local TRIES, MOST_PRELUDES = 8, 8
+local LAST_PAUSE = 20 -- seconds for the last move to do its harm before the troubles end
 
 ---Most faults of a policy need a weakened system, and then a demand on it.
 ---@param dice neap.explore.Dice
 ---@return string[]
 local function draw_plot(dice)
   local plot = {}
-  for _ = 1, dice:pick({ 0, 1, 1, 1, 2, 2 }) do
+  for _ = 1, dice:pick({ 0, 1, 1, 2, 2 }) do
     table.insert(plot, "troubles")
   end
   table.insert(plot, "changes")
@@ -51,7 +52,7 @@ end
 ---@return neap.explore.Kind
 local function draw_kind(state, group, dice)
   local kinds = moves[group]
-  local kind = state.last and state.last.group == group and dice:chance(35) and kinds[state.last.index]
+  local kind = state.last and state.last.group == group and dice:chance(45) and kinds[state.last.index]
     or dice:weighted(kinds)
   for index, each in ipairs(kinds) do
     state.last = each == kind and { group = group, index = index } or state.last
@@ -75,7 +76,7 @@ local function draw_move(state, scene, dice)
     local kind = draw_kind(state, group, dice)
     local move = kind.make(scene, dice)
     if move then
-      move.step["for"] = dice:pick(kind.pauses)
+      move.step["for"] = math.max(dice:pick(kind.pauses), #state.plot == 0 and LAST_PAUSE or 0)
       return move
     end
   end
