@@ -37,7 +37,17 @@ local function is_idle(ctx, set, m)
     and not assert(admin.quorum(ctx, set)).caught_up[m.id]
 end
 
----Health is the readiness of the container `kafka`, but for a controller that starts and a node that is drained.
+---A node whose readiness probe fails may serve all the same, and then must not be stopped past the gates.
+---@param ctx neap.Context
+---@param set neap.Set
+---@param m neap.Member
+---@return boolean
+local function keeps_up(ctx, set, m)
+  local quorum = m.running and not (m.starting or m.stranded_since) and admin.quorum(ctx, set)
+  return quorum and quorum.caught_up[m.id] or false
+end
+
+---Health is the readiness of the container `kafka`, unless Kafka itself knows better.
 ---@param ctx neap.Context
 ---@param set neap.Set
 ---@return table<string, neap.Observation>
@@ -50,7 +60,7 @@ function health.observe(ctx, set)
     elseif ready and set.guard and m.draining and not m.starting and is_idle(ctx, set, m) then
       seen[m.name] = { healthy = false, note = "it is not in sync" }
     else
-      seen[m.name] = { healthy = ready }
+      seen[m.name] = { healthy = ready or keeps_up(ctx, set, m) }
     end
   end
   return seen
