@@ -13,15 +13,23 @@ local function cause(m)
   return m.current and "a restart was asked for" or "it is outdated"
 end
 
+-- Seconds for which a member may be down only because neap has stopped another, as during an election.
+local AFTERSHOCK = 60
+
+---@param other neap.Member
+---@return any
+local function is_restarting(other)
+  return (other.record.stop or other.record.turn) and other.condition ~= "stranded"
+end
+
 ---Whether another member gives reason to distrust the new revision, or is about to try it.
 ---@param set neap.Set
 ---@param m neap.Member
 ---@return boolean
 local function halted(set, m)
   return #set:where(function(other)
-    local trying = (other.record.stop or other.record.turn) and other.condition ~= "stranded"
     local failing = other.current and other.record.untried and other.pod
-    return other ~= m and (trying or failing and (other.stuck or not m.stuck))
+    return other ~= m and (is_restarting(other) or failing and (other.stuck or not m.stuck))
   end) > 0
 end
 
@@ -31,7 +39,14 @@ end
 ---@param m neap.Member
 ---@return boolean
 local function beyond_hope(set, m)
-  if m.restart or m.record.untried then
+  local shaken = not (m.stuck or m.starting)
+    and set:where(function(other)
+      return other ~= m and is_restarting(other)
+    end)[1]
+  if m.restart and shaken then
+    m.record.down = m.record.down or set.ctx:now()
+    return set:time_left(m.record.down, AFTERSHOCK) <= 0
+  elseif m.restart or m.record.untried then
     return true
   elseif halted(set, m) then
     return false
