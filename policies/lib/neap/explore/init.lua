@@ -53,7 +53,7 @@ end
 local function draw_kind(state, group, dice)
   local kinds = moves[group]
   local kind = state.last and state.last.group == group and dice:chance(45) and kinds[state.last.index]
-    or dice:weighted(kinds)
+    or assert(dice:weighted(kinds))
   for index, each in ipairs(kinds) do
     state.last = each == kind and { group = group, index = index } or state.last
   end
@@ -76,7 +76,7 @@ local function draw_move(state, scene, dice)
     local kind = draw_kind(state, group, dice)
     local move = kind.make(scene, dice)
     if move then
-      move.step["for"] = math.max(dice:pick(kind.pauses), #state.plot == 0 and LAST_PAUSE or 0)
+      move.step["for"] = math.max(dice:pick(kind.pauses) or 0, #state.plot == 0 and LAST_PAUSE or 0)
       return move
     end
   end

@@ -11,7 +11,7 @@ local edits = require("neap.explore.edits")
 ---@class neap.explore.Kind
 ---@field weight integer
 ---@field make fun(scene: neap.explore.Scene, dice: neap.explore.Dice): neap.explore.Move?
----@field pauses? number[] Seconds until the next move, to choose from.
+---@field pauses number[] Seconds until the next move, to choose from.
 
 ---The primary is where most can go wrong.
 ---@param scene neap.explore.Scene

@@ -32,11 +32,12 @@ local base = {}
 ---@field synced? boolean
 ---@field role? string
 
+---Every kind has `advance`, `outcome` and `extend`.
 ---@class neap.models.Kind
 ---@field options table<string, string> The types of its own options.
----@field advance fun(state: table, clock: table, options: neap.models.Options) Sets each node's `synced` and `role`.
----@field outcome fun(state: table, size: integer, options: neap.models.Options): neap.ModelOutcome
----@field extend fun(system: neap.models.System, state: table, options: neap.models.Options)
+---@field advance? fun(state: table, clock: table, options: neap.models.Options) Sets each node's `synced` and `role`.
+---@field outcome? fun(state: table, size: integer, options: neap.models.Options): neap.ModelOutcome
+---@field extend? fun(system: neap.models.System, state: table, options: neap.models.Options)
 ---@field promote? fun(state: table, name: string): string? A failover of the system's own. Returns why not.
 ---@field left? fun(state: table, name: string, options: neap.models.Options) neap has taken a member out of its set.
 
