@@ -63,6 +63,17 @@ describe("a PostgresCluster", function()
       end
     end)
 
+    it("waits for a successor if the role has moved to a node that is draining too", function()
+      play({ instances = 3, synchronous = true, disruption = { budget = "closed" } }, {
+        briefly({ drain = "node-1", expect = { drained = false, ready = false } }, 3),
+        briefly(
+          { target = "Node/node-2", patch = { spec = { unschedulable = true } }, expect = { ready = false } },
+          0
+        ),
+        { restart = "controller", expect = { evicted = { "db-0" } } },
+      })
+    end)
+
     it("refuses every eviction while a replica lags", function()
       local lag = { command = { name = "lag", pod = "db-1", bytes = 1 << 30 } }
       play({ instances = 3 }, {

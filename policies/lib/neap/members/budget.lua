@@ -94,7 +94,9 @@ local function reason_to_close(set)
   elseif set.removal and (set.removal.repair or gates.others_ready(set, set.removal.member)) then
     return set.waiting
   elseif set.guard == "closed" then
-    return not draining and "it opens only for a drain" or nil
+    return not draining and "it opens only for a drain"
+      or drain.takes_primary(set) and policy_obstacle(set)
+      or nil
   end
   return none_to_spare(set)
 end

@@ -36,6 +36,14 @@ function drain.may_take_broken(set, m)
     and not removal.obstacle(set, m, "drain")
 end
 
+---Whether the role has moved already, to a member that must go too. It will then go without handing over.
+---@param set neap.Set
+---@return boolean
+function drain.takes_primary(set)
+  local from = (set.memory.drain or {}).from
+  return from ~= nil and set.primary ~= nil and set.primary.name ~= from and must_go(set.primary)
+end
+
 ---The role moves once for the same draining Pods. With every node cordoned it would otherwise never rest.
 ---@param set neap.Set
 ---@param m neap.Member
