@@ -60,7 +60,8 @@ return function(ctx, set)
   local requests, seen = {}, {}
   for _, m in ipairs(set.members) do
     if m.running then
-      local request = { pod = m.pod, container = container(m), command = scripts.observe, timeout = 15 }
+      local timeout = m.stranded_since and 2 or 15 -- a dead node must not slow every pass
+      local request = { pod = m.pod, container = container(m), command = scripts.observe, timeout = timeout }
       requests[m.name] = { exec = request }
     end
   end

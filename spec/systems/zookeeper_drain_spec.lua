@@ -46,8 +46,13 @@ describe("ZooKeeper on three nodes, under a writer, #long #alone", function()
     end)
   end
 
+  it("has lost no acknowledged write", function()
+    assert.same({}, (writer:finish()))
+  end)
+
   it("gives a stranded server's vote to a successor, and not back when its node returns", function()
     local node, voters = nodes.of(ns, "zk-2"), { "zk-0", "zk-1", "zk-3" }
+    local data = zookeeper.ask(ns, "zk-2", "srvr"):match("Node count: %d+\n")
     nodes.freeze(node)
     local degraded = ns:await_condition(PARENT, "Degraded", "True")
     assert.matches("zk-2 is stranded on the node " .. node, degraded.message, 1, true)
@@ -59,9 +64,6 @@ describe("ZooKeeper on three nodes, under a writer, #long #alone", function()
       return not ns:get("pod/zk-2")
     end)
     assert.same(voters, zookeeper.voters(ns, ready()))
-  end)
-
-  it("has lost no acknowledged write", function()
-    assert.same({}, (writer:finish()))
+    assert.matches(data, zookeeper.ask(ns, "zk-3", "srvr"))
   end)
 end)
