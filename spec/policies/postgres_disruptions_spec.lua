@@ -92,6 +92,15 @@ describe("a PostgresCluster", function()
     assert.are_not.equal("db-0", run:get(PARENT).status.primary)
   end)
 
+  it("wakes from its last primary, and only then replaces that one's claim", function()
+    local run = play({ instances = 2, synchronous = true }, {
+      set({ instances = 0 }),
+      steps.replace("db-0"),
+      set({ instances = 2 }, { created = { "db-0", "db-1", "db-0" }, primary = "db-1" }),
+    })
+    run:assert_order({ "patch ConfigMap/db-failover", "delete PersistentVolumeClaim/data-db-0" })
+  end)
+
   it("is not Available without a primary", function()
     local run = play({ instances = 1 }, { { fail = "db-0", expect = { ready = false } } })
     assert.equal("NoPrimary", steps.condition(run:get(PARENT), "Available").reason)

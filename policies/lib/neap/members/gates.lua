@@ -1,4 +1,5 @@
 -- The questions that stand between a member and its removal. Each gives the reason to wait, or nil.
+local neap = require("neap")
 local actions = require("neap.members.actions")
 local condition = require("neap.members.condition")
 local live = require("neap.members.live")
@@ -111,9 +112,21 @@ function gates.rest_serve(set, m)
   return other and problem(other)
 end
 
+---It is only between two Pods, as after hibernation or an eviction.
+---@param set neap.Set
+---@param m neap.Member
+---@return boolean
+local function on_its_way_back(set, m)
+  if m.condition == "starting" then
+    local since = neap.time(m.pod.metadata.creationTimestamp or "") or set.ctx:now()
+    return set:time_left(since, set:setting("patience")) > 0
+  end
+  return m.disk == "sound" and (m.condition == "gone" or m.condition == "terminating")
+end
+
 ---A member that is down may be the one that the system needs to recover, unless a person has given it up.
 function gates.not_needed(set, m)
-  local given_up = (m.replace or m.retired) and m == set.last_primary
+  local given_up = m == set.last_primary and (m.retired or m.replace and not on_its_way_back(set, m))
   return m.phase == "active" and not given_up and primary.doubt(set) or nil
 end
 
