@@ -24,7 +24,7 @@ void sim_harm_surprise(sim_trial *trial)
 
 static bool is_judged(const sim_parent *parent)
 {
-    return sim_app_has(parent, "outcome") && parent->accepted && !parent->entry->deleting &&
+    return parent && sim_app_has(parent, "outcome") && parent->accepted && !parent->entry->deleting &&
            !parent->entry->gone;
 }
 

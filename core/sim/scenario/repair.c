@@ -92,7 +92,7 @@ void sim_repair_check(sim_trial *trial)
         next = absence->next;
         if (parent && parent->ready)
             LL_DELETE(trial->absences, absence);
-        else if (!is_excused(&trial->cluster.server, absence))
+        else if (parent && !is_excused(&trial->cluster.server, absence))
             sim_fail(&trial->outcome, trial->arena, "repair",
                      "Pod %s was lost and stays away, although its data is there; %s/%s says: %s",
                      absence->pod->name, parent->entry->kind->name, parent->entry->name,

@@ -283,7 +283,7 @@ static int check_step(const cJSON **action, const reader *in, const cJSON *step)
     }
     if (neap_json_get(step, "command") && !neap_json_str(step, "/command/name"))
         return FAIL(in, step, "%s", "`command` needs a `name`");
-    if (neap_json_get(expect, "refused") && !neap_json_get(step, "evict"))
+    if (expect && neap_json_get(expect, "refused") && !neap_json_get(step, "evict"))
         return FAIL(in, expect, "%s", "`refused` goes with `evict`; of a drain, expect `drained`");
     return *action || expect ? NEAP_OK : FAIL(in, step, "%s", "a step needs an action or `expect`");
 }

@@ -58,7 +58,7 @@ int sim_trial_run(sim_outcome *out, const neap_simulation *simulation, const sim
 /* The same in stages, for steps that are made up on the way. The trial starts with its `options` and `arena`.
  */
 
-int sim_trial_open(sim_trial *trial, const neap_simulation *simulation, neap_error *err);
+int sim_trial_open(sim_trial *trial, const neap_simulation *setup, neap_error *err);
 /** Plays the simulation's own steps. */
 int sim_trial_play(sim_trial *trial, neap_error *err);
 /** If the action is refused, no time has passed and the trial can go on. */

@@ -151,7 +151,9 @@ int sim_search_run(cJSON **report, const neap_simulation *simulation, const sim_
     sim_reach reach = {0};
     searcher self = {
         {simulation, NULL, &reach, search->faults}, search, NULL, sim_shared_new(sizeof(bool), err), arena};
-    int rc = self.edited ? neap_module_load(&author, simulation->policies[0], AUTHOR, err) : err->code;
+    if (!self.edited)
+        return NEAP_ERROR;
+    int rc = neap_module_load(&author, simulation->policies[0], AUTHOR, err);
     self.teller.author = author;
     if (rc == NEAP_OK)
         rc = sim_reach_open(&reach, simulation, author, arena, err);
