@@ -1,7 +1,8 @@
 -- Patroni and PostgreSQL, for `neap simulate`. A client writes throughout, so the disk of an instance that is
 -- not replicating falls behind. The invariant is that no primary lacks a row that was acknowledged.
 --
--- Commands: `lag` {pod, bytes}, `mute` {pod, on} (its API does not answer), `decline` {on} (switchovers).
+-- Commands: `lag` {pod, bytes} (all replicas, without `pod`),
+-- `mute` {pod, on} (its API does not answer), `decline` {on} (switchovers).
 local neap = require("neap")
 
 ---@type neap.Model
@@ -270,8 +271,13 @@ function model.command(state, command)
       return ("%s is not replicating from a primary"):format(command.pod)
     end
     demote_for(state, command.pod)
-  elseif command.name == "lag" then
+  elseif command.name == "lag" and command.pod then
     state.lags[command.pod] = command.bytes
+  elseif command.name == "lag" then
+    state.lags = {}
+    for name in pairs(state.nodes) do
+      state.lags[name] = name ~= state.primary and command.bytes or nil
+    end
   elseif command.name == "mute" then
     state.muted[command.pod] = command.on ~= false
   elseif command.name == "decline" then
@@ -318,6 +324,12 @@ function model.offers(state)
       local undo = { name = "lag", pod = name, bytes = 0 }
       table.insert(offers, { command = { name = "lag", pod = name, bytes = 9000000000 }, undo = undo })
     end
+  end
+  if offers[1] then
+    table.insert(
+      offers,
+      { command = { name = "lag", bytes = 9000000000 }, undo = { name = "lag", bytes = 0 } }
+    )
   end
   return offers
 end
