@@ -87,12 +87,15 @@ static bool is_excused(sim_server *server, const sim_absence *absence)
 
 void sim_repair_check(sim_trial *trial)
 {
-    for (sim_absence *absence = trial->absences, *next; absence; absence = next) {
+    for (sim_absence **link = &trial->absences; *link;) {
+        sim_absence *absence = *link;
         const sim_parent *parent = absence->parent;
-        next = absence->next;
-        if (parent && parent->ready)
-            LL_DELETE(trial->absences, absence);
-        else if (parent && !is_excused(&trial->cluster.server, absence))
+        if (!parent || parent->ready) {
+            *link = absence->next;
+            continue;
+        }
+        link = &absence->next;
+        if (!is_excused(&trial->cluster.server, absence))
             sim_fail(&trial->outcome, trial->arena, "repair",
                      "Pod %s was lost and stays away, although its data is there; %s/%s says: %s",
                      absence->pod->name, parent->entry->kind->name, parent->entry->name,
