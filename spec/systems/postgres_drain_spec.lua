@@ -71,16 +71,20 @@ describe("three PostgreSQL instances #alone #long", function()
 
   it("cannot be evicted while one that is ready has fallen behind", function()
     local replica, primary = a_replica(), db:primary()
+    local replayer = db:sql(replica, "select pid from pg_stat_activity where backend_type = 'startup'")
+    local function signal(name)
+      db.ns:exec(replica, { "sh", "-c", 'kill -"$0" "$1"', name, replayer })
+    end
     for _ = 1, 5 do
       db:await_budget(1)
-      db:sql(replica, "select pg_wal_replay_pause()")
+      signal("STOP")
       db:sql(primary, "select pg_logical_emit_message(true, 'filler', repeat('x', 20000000))")
       local behind = wait.now()
       db:await_budget(0)
       figures.note("from a replica's lag to the closed budget", wait.now() - behind)
       assert.equal("True", db.ns:condition("pod/" .. replica, "Ready").status)
       assert.matches("disruption budget", nodes.try_eviction(db.ns, primary).stderr)
-      db:sql(replica, "select pg_wal_replay_resume()")
+      signal("CONT")
     end
     db:await_budget(1)
   end)
