@@ -50,7 +50,7 @@ describe("a disruption", function()
     end
     assert.same({ "patch puppets/status", "list pods", "create pods/eviction" }, requests)
     local _, parent = ns:await_condition("puppet/a", "Ready")
-    assert.same({ counter = 1 }, parent.status.neap.fence)
+    assert.same({ counter = 1, removed = pods[1].uid }, parent.status.neap.fence)
   end)
 
   it("that an earlier leader recorded is called off before another is chosen", function()
