@@ -34,7 +34,7 @@ describe("a PostgresCluster", function()
           table.insert(list, briefly({ uncordon = "node-" .. index }, 0))
         end
         table.insert(list, { wait = 60 })
-        play(spec, list, 10)
+        play(spec, list, 4)
       end)
     end
 

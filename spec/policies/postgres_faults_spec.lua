@@ -50,19 +50,21 @@ local SCENARIOS = {
   },
 }
 
-local SCHEDULES = tonumber(os.getenv("NEAP_SCHEDULES")) or 40
+local SCHEDULES = { [""] = 8, [" #long"] = tonumber(os.getenv("NEAP_SCHEDULES")) or 40 }
 
 describe("a PostgresCluster under faults", function()
   for name, scenario in pairs(SCENARIOS) do
-    it("survives " .. name, function()
-      local run = testing.simulate({
-        policy = "postgres",
-        objects = { cluster(scenario.spec) },
-        badImages = { "patroni:bad" },
-        steps = scenario.steps,
-        faults = SCHEDULES,
-      })
-      assert.equal(SCHEDULES, run.faults.schedules)
-    end)
+    for tag, schedules in pairs(SCHEDULES) do
+      it("survives " .. name .. tag, function()
+        local run = testing.simulate({
+          policy = "postgres",
+          objects = { cluster(scenario.spec) },
+          badImages = { "patroni:bad" },
+          steps = scenario.steps,
+          faults = schedules,
+        })
+        assert.equal(schedules, run.faults.schedules)
+      end)
+    end
   end
 end)

@@ -427,7 +427,9 @@ describe("a PulsarCluster", function()
     end)
   end)
 
-  it("loses no ledger under faults while it upgrades, shrinks and grows", function()
-    play({}, { set({ image = "pulsar:2" }), set(SHRINK), set({ bookie = { replicas = 3 } }) }, 6)
-  end)
+  for tag, schedules in pairs({ [""] = 1, [" #long"] = 6 }) do
+    it("loses no ledger under faults while it upgrades, shrinks and grows" .. tag, function()
+      play({}, { set({ image = "pulsar:2" }), set(SHRINK), set({ bookie = { replicas = 3 } }) }, schedules)
+    end)
+  end
 end)

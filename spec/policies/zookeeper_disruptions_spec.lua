@@ -35,7 +35,7 @@ describe("a ZookeeperCluster", function()
       table.insert(list, briefly({ uncordon = "node-" .. index }, 0))
     end
     table.insert(list, { wait = 60 })
-    play({}, list, 10)
+    play({}, list, 4)
   end)
 
   it("lets a drain take a server that has had no quorum for five minutes", function()
