@@ -125,10 +125,16 @@ describe("neap from its chart", function()
       local found = {}
       for _, write in ipairs(audit.writes(release.user, mark)) do
         if write.pod == pod.metadata.name then
-          table.insert(found, write.resource)
+          table.insert(found, write.verb .. " " .. write.resource)
         end
       end
       return found
+    end
+
+    -- It evicts while the budget is open, and deletes while it is closed.
+    local function assert_stopped_a_pod(pod, mark)
+      local writes = table.concat(writes_of(pod, mark), ", ")
+      assert(writes:find("create pods/eviction", 1, true) or writes:find("delete pods", 1, true), writes)
     end
 
     lazy_setup(function()
@@ -141,7 +147,7 @@ describe("neap from its chart", function()
       release.signal(leader, "SIGKILL")
       local successor, mark = release:await_successor(identity), audit.mark()
       finish()
-      assert.matches("pods/eviction", table.concat(writes_of(successor, mark), " "))
+      assert_stopped_a_pod(successor, mark)
     end)
 
     it("is not disrupted by a frozen leader that wakes up", function()
@@ -152,7 +158,7 @@ describe("neap from its chart", function()
       release.signal(leader, "SIGCONT")
       finish()
       assert.same({}, writes_of(leader, mark))
-      assert.matches("pods/eviction", table.concat(writes_of(successor, mark), " "))
+      assert_stopped_a_pod(successor, mark)
       assert.matches("lost the lease", release.home:kubectl("logs", leader.metadata.name))
       assert.same(restarts, release:restarts())
     end)

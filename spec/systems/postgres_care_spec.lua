@@ -100,8 +100,9 @@ describe("looking after PostgreSQL", function()
     db:set({ storage = { size = "900Gi" } })
     await_degraded("cannot grow to 900Gi")
     db:set({ storage = { size = "2Gi" } })
-    db:await_ready()
-    assert.equal("2Gi", db.ns:get("pvc/data-" .. name).status.capacity.storage)
+    db:await_ready(nil, function()
+      return db.ns:get("pvc/data-" .. name).status.capacity.storage == "2Gi"
+    end)
   end)
 
   it("brings the primary back under a spec that it refuses, although the controller is killed", function()
