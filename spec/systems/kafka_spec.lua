@@ -132,7 +132,7 @@ describe("Kafka, under a producer that uses the node ports,", function()
   end)
 end)
 
-describe("a Kafka quorum of three", function()
+describe("a Kafka quorum of three #long", function()
   it("restarts its active controller last, and the broker after that", function()
     local ns = cluster.namespace()
     controller.start({ "kafka", namespace = ns })

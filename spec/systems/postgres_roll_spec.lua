@@ -21,7 +21,7 @@ end
 
 describe("rolling PostgreSQL", function()
   for _, harassed in ipairs({ false, true }) do
-    local title = harassed and ", with the controller killed at each step" or ""
+    local title = harassed and ", with the controller killed at each step #long" or ""
 
     it("takes one Pod at a time, and stops at a bad image" .. title, function()
       local image = cluster.image("patroni3", 2)

@@ -92,8 +92,7 @@ cJSON *cli_status_report(const cJSON *object, const neap_health_scripts *scripts
     neap_verdict verdict = neap_health_of(object, scripts, now_ms, arena);
     neap_json_set_str(arena, report, "status", neap_health_name(verdict.status));
     neap_json_set_str(arena, report, "message", verdict.message);
-    neap_json_set(arena, report, "paused",
-                  neap_json_bool(arena, neap_asked(object, NEAP_ANNOTATION_PAUSED)));
+    neap_json_set(arena, report, "paused", neap_json_bool(arena, neap_asked(object, NEAP_ANNOTATION_PAUSED)));
 
     const cJSON *conditions = neap_json_at(object, "/status/conditions");
     add_error(report, conditions, arena);

@@ -5,6 +5,6 @@
 #include "sim/apiserver/storage.h"
 
 /** Writes the status if the Pod's state has changed since the last time. */
-void sim_pod_publish(sim_server *server, sim_entry *pod);
+void sim_pod_publish(sim_server *server, sim_entry *entry);
 
 #endif
