@@ -16,16 +16,20 @@ local PROXY = { apiGroups = { "" }, resources = { "pods/proxy" }, verbs = { "get
 
 -- Prints a line for each row that was acknowledged, and for each error once it has written a row.
 local WRITER = [[
-import psycopg2, time
+import psycopg2, socket, threading, time
 row, link, begun = 0, None, False
+def hang_up():  # the kernel of a frozen node still answers keepalives
+    socket.fromfd(link.fileno(), socket.AF_INET, socket.SOCK_STREAM).shutdown(socket.SHUT_RDWR)
 while True:
     row += 1
+    patience = threading.Timer(20, hang_up)
     try:
         if not link:
             link = psycopg2.connect(host="db-rw", user="postgres", connect_timeout=2, tcp_user_timeout=3000,
                                     keepalives_idle=2, keepalives_interval=1)
             link.autocommit = True
             link.cursor().execute("create table if not exists rows (id int primary key)")
+        patience.start()
         link.cursor().execute("insert into rows values (%s)", (row,))
         begun = True
         print("ok", row, flush=True)
@@ -33,6 +37,7 @@ while True:
         link = None
         if begun:
             print("error", " ".join(str(error).split()), flush=True)
+    patience.cancel()
     time.sleep(0.1 if link else 0.5)
 ]]
 
