@@ -46,6 +46,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_PACKAGE_DESCRIPTION "A C core watches, compares and patches. Lua policies say what should exist,
 in what order, and which member of a stateful system may be disturbed next.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS tzdata)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "lua5.4, lua-busted, lua-dkjson, libcjson-dev, libcurl4-openssl-dev, \
 liblua5.4-dev, liblz4-dev, libmicrohttpd-dev, libpcre2-dev, libssl-dev, libwslay-dev, libyaml-dev")
 include(CPack)

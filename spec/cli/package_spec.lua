@@ -102,7 +102,8 @@ describe("neap, with its checkout gone,", function()
     cli.assert_contains(
       process.output({ "dpkg-deb", "--field", package, "Depends" }),
       "libcurl4",
-      "liblua5.4"
+      "liblua5.4",
+      "tzdata"
     )
   end)
 
@@ -116,5 +117,7 @@ describe("neap, with its checkout gone,", function()
     assert.equal("65532:65532", json.decode(fs.read(folder .. "/config.json")).config.User)
     local programs = process.output({ "tar", "-tf", "layer.tar", "--wildcards", "*bin/?*" }, { cwd = folder })
     assert.equal("./usr/bin/neap\n", programs)
+    local zone = { "tar", "-xOf", "layer.tar", "./usr/share/zoneinfo/Europe/Berlin" }
+    assert.equal("TZif", process.output(zone, { cwd = folder }):sub(1, 4))
   end)
 end)
