@@ -3,6 +3,7 @@
 local neap = require("neap")
 local members = require("neap.members")
 local names = require("names")
+local workload = require("neap.workload")
 
 local listeners = {}
 
@@ -28,17 +29,11 @@ end
 ---@param selector table<string, string>
 ---@return neap.Object
 local function service(name, listener, selector)
-  return {
-    apiVersion = "v1",
-    kind = "Service",
-    metadata = { name = name, annotations = listener.annotations },
-    spec = {
-      type = TYPES[listener.type],
-      selector = selector,
-      ports = { { name = listener.name, port = listener.port, targetPort = listener.name } },
-      loadBalancerSourceRanges = listener.sourceRanges,
-    },
-  }
+  local ports = { { name = listener.name, port = listener.port, targetPort = listener.name } }
+  return workload.service(name, selector, ports, {
+    metadata = { annotations = listener.annotations },
+    spec = { type = TYPES[listener.type], loadBalancerSourceRanges = listener.sourceRanges },
+  })
 end
 
 ---@param ctx neap.Context
@@ -71,19 +66,7 @@ end
 ---@param ctx neap.Context
 ---@return neap.Object[]
 function listeners.shared_services(ctx)
-  local services = {
-    {
-      apiVersion = "v1",
-      kind = "Service",
-      metadata = { name = names.headless(ctx) },
-      spec = {
-        clusterIP = "None",
-        publishNotReadyAddresses = true, -- nodes turn ready only after they have found each other
-        selector = selector(ctx),
-        ports = node_ports(ctx),
-      },
-    },
-  }
+  local services = { workload.headless(names.headless(ctx), selector(ctx), node_ports(ctx)) }
   local brokers = neap.merge(selector(ctx), { [names.BROKER_LABEL] = "true" })
   for _, listener in ipairs(ctx.spec.listeners) do
     local bootstrap = service(listeners.bootstrap_name(ctx, listener), listener, brokers)

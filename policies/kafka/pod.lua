@@ -55,13 +55,6 @@ local function jvm_options(ctx, pool, resources)
   return options
 end
 
----@param name string
----@param path string
----@return table
-local function field(name, path)
-  return { name = name, valueFrom = { fieldRef = { fieldPath = path } } }
-end
-
 ---@param ctx neap.Context
 ---@param entry kafka.Entry
 ---@param pool table
@@ -81,8 +74,8 @@ local function container(ctx, entry, pool, endpoints)
     env = {
       { name = "CLASSPATH", value = "/opt/kafka/libs/*" },
       { name = "CLUSTER_ID", value = entry.cluster },
-      field("CONFIGURATION", ("metadata.annotations['%s']"):format(CONFIGURATION)),
-      field("NODE_ADDRESS", "status.hostIP"),
+      workload.field_env("CONFIGURATION", ("metadata.annotations['%s']"):format(CONFIGURATION)),
+      workload.field_env("NODE_ADDRESS", "status.hostIP"),
     },
     ports = ports,
     resources = resources,
@@ -145,7 +138,7 @@ end
 local function config_map(name, properties)
   local data = { ["server.properties"] = properties, ["log4j2.properties"] = LOGGING }
   data.hash = neap.hash(data)
-  return { apiVersion = "v1", kind = "ConfigMap", metadata = { name = name }, data = data }
+  return workload.config_map(name, data)
 end
 
 local JVM_VARIABLES = { JAVA_TOOL_OPTIONS = true, JDK_JAVA_OPTIONS = true, _JAVA_OPTIONS = true }

@@ -1,5 +1,6 @@
 -- Passwords, and what Patroni may do in the cluster.
 local store = require("store")
+local workload = require("neap.workload")
 
 local access = {}
 
@@ -27,29 +28,9 @@ end
 ---@param ctx neap.Context
 ---@return neap.Object[]
 function access.credentials(ctx)
-  local name = access.secret_name(ctx)
-  local has_data = #ctx:children("v1/PersistentVolumeClaim") > 0
-  if has_data and not (ctx:get("v1/Secret", name) or ctx:fetch("v1/Secret", name)) then
-    local message = ("the Secret %s is missing, and new passwords would not fit the data"):format(name)
-    ctx:condition({ type = "Degraded", status = true, reason = "CredentialsLost", message = message })
-    ctx:wait(message)
-    ctx:requeue(10)
-    return {}
-  end
-  return {
-    {
-      apiVersion = "v1",
-      kind = "Secret",
-      metadata = { name = name },
-      stringData = {
-        username = "postgres",
-        password = ctx:random(32),
-        ["replication-password"] = ctx:random(32),
-        ["api-password"] = ctx:random(32),
-      },
-      neap = { update = "once", prune = "keep", adopt = true },
-    },
-  }
+  local keys = { "password", "replication-password", "api-password" }
+  local options = { plain = { username = "postgres" }, in_data = true }
+  return workload.passwords(ctx, access.secret_name(ctx), keys, options)
 end
 
 ---Patroni watches by label, which RBAC cannot narrow, but it changes only its own Pods and ConfigMaps.

@@ -69,17 +69,12 @@ end
 ---@param ctx neap.Context
 ---@return table[]
 local function environment(ctx)
-  ---@param name string
-  ---@param path string
-  ---@return table
-  local function field(name, path)
-    return { name = name, valueFrom = { fieldRef = { fieldPath = path } } }
-  end
+  local field = workload.field_env
   ---@param name string
   ---@param key string
   ---@return table
   local function secret(name, key)
-    return { name = name, valueFrom = { secretKeyRef = { name = access.secret_name(ctx), key = key } } }
+    return workload.secret_env(name, access.secret_name(ctx), key)
   end
   return {
     { name = "PGDATA", value = DATA },

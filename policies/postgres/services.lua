@@ -1,5 +1,6 @@
 local neap = require("neap")
 local store = require("store")
+local workload = require("neap.workload")
 
 local services = {}
 
@@ -9,15 +10,9 @@ local services = {}
 ---@param role string
 ---@return neap.Object
 local function service(ctx, suffix, role)
-  return {
-    apiVersion = "v1",
-    kind = "Service",
-    metadata = { name = ctx.name .. "-" .. suffix },
-    spec = {
-      selector = neap.merge(store.labels(ctx), ctx.selector, { [store.ROLE_LABEL] = role }),
-      ports = { { name = "postgres", port = 5432, targetPort = "postgres" } },
-    },
-  }
+  local selector = neap.merge(store.labels(ctx), ctx.selector, { [store.ROLE_LABEL] = role })
+  local ports = { { name = "postgres", port = 5432, targetPort = "postgres" } }
+  return workload.service(ctx.name .. "-" .. suffix, selector, ports)
 end
 
 ---@param ctx neap.Context
@@ -30,18 +25,11 @@ end
 ---@param ctx neap.Context
 ---@return neap.Object[]
 function services.instances(ctx)
-  local spec = {
-    clusterIP = "None",
-    publishNotReadyAddresses = true,
-    selector = neap.merge(store.labels(ctx), ctx.selector),
-    ports = {
-      { name = "postgres", port = 5432, appProtocol = "tcp" },
-      { name = "patroni", port = 8008, appProtocol = "tcp" },
-    },
+  local ports = {
+    { name = "postgres", port = 5432, appProtocol = "tcp" },
+    { name = "patroni", port = 8008, appProtocol = "tcp" },
   }
-  return {
-    { apiVersion = "v1", kind = "Service", metadata = { name = ctx.name .. "-instances" }, spec = spec },
-  }
+  return { workload.headless(ctx.name .. "-instances", neap.merge(store.labels(ctx), ctx.selector), ports) }
 end
 
 return services

@@ -127,16 +127,6 @@ function servers.blueprint(ctx, tier, m, set)
   })
 end
 
----@param tier pulsar.Tier
----@param set neap.Set
----@param metadata neap.Metadata
----@param spec table
----@return neap.Object
-local function service(tier, set, metadata, spec)
-  spec = neap.merge(spec, { selector = set:selector(), ports = ports(tier, "port") })
-  return { apiVersion = "v1", kind = "Service", metadata = metadata, spec = spec }
-end
-
 ---A broker is given topics, and a bookie ledgers, as soon as it registers: before its Pod is ready. So members'
 ---names resolve from the start, and clients have a Service of their own with only the members that are ready.
 ---@param ctx neap.Context
@@ -147,14 +137,12 @@ function servers.services(ctx, tier, set)
   if set.size == 0 then
     return {}
   end
-  local unready = { clusterIP = "None", publishNotReadyAddresses = true }
-  local list = { service(tier, set, { name = names.headless(set.name) }, unready) }
+  local all = ports(tier, "port")
+  local list = { workload.headless(names.headless(set.name), set:selector(), all) }
   if TIERS[tier].ports.pulsar then
     local own = ctx.spec[tier].service or {}
-    table.insert(
-      list,
-      service(tier, set, { name = set.name, annotations = own.annotations }, { type = own.type })
-    )
+    local more = { metadata = { annotations = own.annotations }, spec = { type = own.type } }
+    table.insert(list, workload.service(set.name, set:selector(), all, more))
   end
   return list
 end

@@ -45,7 +45,7 @@ local function container(set, m, spec)
       { name = "SERVER_ID", value = tostring(names.id(m)) },
       { name = "SERVER_HOST", value = names.host(set, m) },
       { name = "SERVER_LINE", value = names.server(set, m) },
-      { name = "POD_IP", valueFrom = { fieldRef = { fieldPath = "status.podIP" } } },
+      workload.field_env("POD_IP", "status.podIP"),
     },
     ports = {
       { name = "client", containerPort = names.CLIENT_PORT },
@@ -107,9 +107,7 @@ function pod.blueprint(set, m, spec, field)
   local blueprint = workload.blueprint(set.ctx, m, {
     pod = build(set, m, spec, files),
     claims = not spec.ephemeral and { workload.claim("data", spec.storage, field .. ".storage") } or nil,
-    objects = {
-      { apiVersion = "v1", kind = "ConfigMap", metadata = { name = m.name .. "-config" }, data = files },
-    },
+    objects = { workload.config_map(m.name .. "-config", files) },
   }, { overrides = { { field = field .. ".pod", value = spec.pod } }, ndots = 5 })
   blueprint.pod.spec.subdomain = names.peers(set)
   return blueprint

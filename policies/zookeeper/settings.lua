@@ -49,12 +49,9 @@ end
 ---@param config table<string, string|integer>?
 ---@return string
 function settings.render(config)
-  local all, lines = neap.merge(DEFAULTS, config, FIXED), {}
+  local all = neap.merge(DEFAULTS, config, FIXED)
   all[WORDS] = "conf,mntr,ruok,srvr" .. (all[WORDS] and "," .. all[WORDS] or "")
-  for key, value in pairs(all) do
-    table.insert(lines, ("%s=%s\n"):format(key, value))
-  end
-  return table.concat(lines)
+  return common.properties(all)
 end
 
 return settings

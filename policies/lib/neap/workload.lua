@@ -1,7 +1,17 @@
 -- What most policies that run Pods have in common: fragments of schema, and the objects that they lead to.
 local neap = require("neap")
+local objects = require("neap.workload.objects")
+local settings = require("neap.settings")
 
-local workload = { schema = {}, blueprint = require("neap.workload.blueprint") }
+local workload = {
+  schema = {},
+  blueprint = require("neap.workload.blueprint"),
+  service = objects.service,
+  headless = objects.headless,
+  config_map = objects.config_map,
+  passwords = objects.passwords,
+  properties = settings.properties,
+}
 
 local QUANTITY = "^[0-9]+(\\.[0-9]+)?([KMGTPE]i|[mkMGTPE])?$"
 
@@ -95,6 +105,23 @@ end
 ---@return table
 function workload.override(pod, overrides)
   return neap.merge(pod, overrides, { metadata = pod.metadata })
+end
+
+---A container's variable, from an entry of a Secret.
+---@param name string
+---@param secret string
+---@param key string
+---@return table
+function workload.secret_env(name, secret, key)
+  return { name = name, valueFrom = { secretKeyRef = { name = secret, key = key } } }
+end
+
+---A container's variable, from a field of its Pod.
+---@param name string
+---@param path string Such as "status.podIP".
+---@return table
+function workload.field_env(name, path)
+  return { name = name, valueFrom = { fieldRef = { fieldPath = path } } }
 end
 
 ---An affinity that prefers to keep Pods with these labels on different nodes.
