@@ -177,9 +177,11 @@ static void started(void *arg)
 
 neap_bound_revision *neap_revision_bind(const neap_revision *from, const neap_revision_host *host)
 {
+    static _Thread_local uint64_t bindings;
     neap_bound_revision *r = neap_alloc(sizeof *r);
     const neap_policy *policy = r->policy = neap_policy_retain(from->policy);
     r->host = host;
+    r->serial = ++bindings;
     r->params = neap_json_copy(&r->arena, from->params);
     r->view.kinds = host->options->kinds;
     r->view.sources = NEAP_NEW(&r->arena, neap_source, policy->owns_count + policy->reads_count + MAX_FORMER);

@@ -35,6 +35,7 @@ struct neap_bound_revision {
     neap_policy *policy;
     const cJSON *params;
     char id[17];
+    uint64_t serial; /* no other binding has it, not even one of the same revision */
     neap_arena arena;
 
     neap_view view;

@@ -67,6 +67,7 @@ static bool prepare(void *arg, neap_pass *pass, neap_arena *arena)
     if (!object || neap_mix(0, neap_object_uid(object)) != worker->parent->carryover.uid ||
         (r->level == NEAP_REVISION_LISTING && !worker->served->withdrawn))
         return false;
+    neap_memo_bind(&worker->parent->carryover.memo, r->serial);
     pass->parent = neap_object_parse(object, arena);
     pass->policy = r->policy;
     pass->view = &r->view;

@@ -7,6 +7,8 @@
 #ifndef NEAP_PASS_DRIVER_H
 #define NEAP_PASS_DRIVER_H
 
+#include "memo.h"
+
 #include <neap/plan.h>
 #include <neap/transport.h>
 
@@ -34,7 +36,8 @@ typedef struct neap_driver {
     cJSON *answers;     /* by the question's key */
     cJSON *unavailable; /* as in neap_pass */
     unsigned rounds;
-    int64_t cpu_us; /* of all rounds */
+    int64_t cpu_us;  /* of all rounds */
+    neap_memo *memo; /* for the host to set, or NULL */
 } neap_driver;
 
 typedef enum {

@@ -1,6 +1,8 @@
 /* One component: whether it is held, the steps for its objects, and whether it is ready. */
 #include "planner.h"
 
+#include "script/policy/deadline.h"
+
 static const char *hold_reason(const planner *p, size_t index)
 {
     if (neap_fallback_hold(p->fallback))
@@ -41,6 +43,14 @@ static bool is_exposed_by_others(const slot *at)
            !neap_json_is(at->desired->object, "/spec/type", "LoadBalancer");
 }
 
+/* Only a script can look at the clock. */
+static neap_verdict health_of(planner *p, const cJSON *object)
+{
+    const neap_health_scripts *scripts = p->pass->health;
+    bool scripted = scripts && neap_health_scripts_cover(scripts, object, p->arena);
+    return neap_health_of(object, scripted ? scripts : NULL, scripted ? neap_planner_now(p) : 0, p->arena);
+}
+
 static void judge(planner *p, const slot *at)
 {
     const child *desired = at->desired;
@@ -48,7 +58,7 @@ static void judge(planner *p, const slot *at)
     if (!desired->ready && is_exposed_by_others(at))
         return;
     if (!desired->ready)
-        verdict = neap_health_of(at->live, p->pass->health, p->pass->now_ms, p->arena);
+        verdict = health_of(p, at->live);
     if (verdict.status == NEAP_HEALTHY)
         return;
     const char *why = *verdict.message ? verdict.message : neap_health_name(verdict.status);

@@ -58,12 +58,12 @@ neap_step *neap_plan_create(planner *p, slot *at)
         return NULL;
     const char *earlier = at->once;
 
-    const neap_store *store = neap_view_source(p->pass->view, at->kind, NEAP_SOURCE_OWNED)->store;
+    const neap_source *source = neap_view_source(p->pass->view, at->kind, NEAP_SOURCE_OWNED);
     /* Where one name is taken others may be, and to find each by a refused create would take a pass apiece.
      */
     bool suspect = earlier || at->desired->adopt || neap_json_first(p->pass->taken) ||
                    neap_members_find(&p->taken, at->key) ||
-                   (store && neap_store_get(store, at->ns, at->name));
+                   neap_planner_glance(p, source, at->ns, at->name);
     if (!suspect)
         return create(p, at);
 

@@ -162,7 +162,7 @@ static outcome after_expiry(planner *p, const cJSON *recorded)
 static outcome outcome_of(planner *p, const cJSON *recorded, bool wanted_again, int64_t until)
 {
     outcome seen = witnessed(p);
-    if (until <= p->pass->now_ms)
+    if (until <= neap_planner_now(p))
         return seen == UNSETTLED ? after_expiry(p, recorded) : seen;
     if (seen != UNSETTLED && !(wanted_again && p->pass->armed))
         return seen;
@@ -206,5 +206,5 @@ void neap_plan_settle(planner *p)
     for (neap_step *step = p->plan->steps; step; step = step->next)
         if (step->disruptive && step != again && !step->held)
             step->held = "an earlier disruption is not settled yet";
-    neap_planner_requeue(p, until - p->pass->now_ms);
+    neap_planner_requeue(p, until - neap_planner_now(p));
 }

@@ -196,10 +196,21 @@ static void keep_logs(planner *p, cJSON *first)
     p->plan->effects.logs = first;
 }
 
+/* A runaway may have been bad luck. And the delay to the next pass shrinks once a deadline is the nearer. */
+static void record_basis(const planner *p, const neap_error *err)
+{
+    neap_basis *basis = &p->plan->record->basis;
+    *basis = p->basis;
+    if (p->origin || p->fallback->ran_away || err->code == NEAP_ERUNAWAY)
+        basis->steady_until_ms = 0;
+    else if (p->plan->code != NEAP_EASK && p->requeue_ms > 0)
+        basis->steady_until_ms -= p->requeue_ms;
+}
+
 neap_plan *neap_plan_build(const neap_pass *pass, neap_arena *arena)
 {
     fallback f = {.calls = NEAP_NEW(arena, component_call, pass->policy->component_count)};
-    planner fresh = {.pass = pass, .arena = arena, .fallback = &f};
+    planner fresh = {.pass = pass, .arena = arena, .fallback = &f, .basis = {INT64_MAX}};
     planner p = fresh;
     neap_error err = NEAP_ERROR_INIT;
     int rc = attempt(&p, NULL, &err);
@@ -209,12 +220,14 @@ neap_plan *neap_plan_build(const neap_pass *pass, neap_arena *arena)
         rc = attempt(&p, NULL, &err);
     }
     if (rc < 0 && rc != NEAP_EASK && neap_fallback_revert(&f, &p, &err)) {
+        fresh.basis.steady_until_ms = 0; /* what the first attempt read is forgotten */
         p = fresh;
         rc = attempt(&p, NULL, &err);
     }
     cJSON *logs = p.plan->effects.logs;
     while (rc < 0 && rc != NEAP_EASK && neap_fallback_retreat(&f, &p, &err)) {
         neap_read *reads = p.reader.reads;
+        fresh.basis = p.basis;
         p = fresh;
         rc = attempt(&p, reads, &err);
         keep_logs(&p, logs);
@@ -223,5 +236,11 @@ neap_plan *neap_plan_build(const neap_pass *pass, neap_arena *arena)
         neap_plan_conclude(&p);
     else
         neap_plan_give_up(&p, f.cause.code && rc != NEAP_EASK ? &f.cause : &err);
+    record_basis(&p, &err);
     return p.plan;
+}
+
+const neap_basis *neap_plan_basis(const neap_plan *plan)
+{
+    return &plan->record->basis;
 }

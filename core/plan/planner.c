@@ -55,6 +55,30 @@ void neap_planner_requeue(planner *p, int64_t delay_ms)
         p->requeue_ms = delay_ms;
 }
 
+int64_t neap_planner_now(planner *p)
+{
+    p->basis.steady_until_ms = 0;
+    return p->pass->now_ms;
+}
+
+bool neap_planner_reached(planner *p, int64_t time_ms)
+{
+    if (time_ms <= p->pass->now_ms)
+        return true;
+    neap_planner_requeue(p, time_ms - p->pass->now_ms);
+    if (time_ms < p->basis.steady_until_ms)
+        p->basis.steady_until_ms = time_ms;
+    return false;
+}
+
+bool neap_planner_glance(planner *p, const neap_source *source, const char *ns, const char *name)
+{
+    neap_read *glance = NEAP_NEW(p->arena, neap_read, 1);
+    *glance = (neap_read){source, ns, name, NULL, p->basis.glances};
+    p->basis.glances = glance;
+    return source->store && neap_store_get(source->store, ns, name);
+}
+
 const cJSON *neap_planner_fetch(planner *p, const neap_kind *kind, const char *ns, const char *name)
 {
     cJSON *question = neap_json_object(p->arena);

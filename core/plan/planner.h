@@ -3,6 +3,7 @@
 #define NEAP_PLAN_PLANNER_H
 
 #include "base/annotation.h"
+#include "basis.h"
 
 #include <neap/fields.h>
 #include <neap/format.h>
@@ -67,6 +68,7 @@ struct neap_record {
     bool keeps_status;    /* `status` could not be called, so the fields that it last gave stay */
     bool finalizer;       /* the parent should have ours */
     bool untouchable;     /* nothing may be written to the parent */
+    neap_basis basis;
 };
 
 typedef enum {
@@ -120,6 +122,7 @@ typedef struct planner {
     cJSON *notices;   /* the planner's own events */
     size_t notice_count;
     int64_t requeue_ms;
+    neap_basis basis;
     neap_members answers, unavailable; /* of the pass */
     neap_members once, taken;          /* of the stored record */
 } planner;
@@ -133,6 +136,12 @@ void neap_planner_unready(planner *p, size_t component, const char *reason);
 void neap_planner_degrade(planner *p, const char *reason, const char *message);
 void neap_planner_notice(planner *p, const char *reason, const char *message);
 void neap_planner_requeue(planner *p, int64_t delay_ms);
+/** Whatever decides by the time takes it from here, and not from the pass, or its plan would be used again. */
+int64_t neap_planner_now(planner *p);
+/** Whether that time has come. Until then it asks for a pass at that time. */
+bool neap_planner_reached(planner *p, int64_t time_ms);
+/** Whether a source has an object of that name, ours or not. */
+bool neap_planner_glance(planner *p, const neap_source *source, const char *ns, const char *name);
 /** The answer to a read past the cache, or NULL if the question is open and the pass will run again. */
 const cJSON *neap_planner_fetch(planner *p, const neap_kind *kind, const char *ns, const char *name);
 /** "Deployment web", with the namespace if it is not the parent's. */

@@ -16,7 +16,7 @@ static const char *hold_reason(const planner *p)
 static bool is_running_job(const planner *p, const slot *at)
 {
     return neap_kind_is(at->kind, "batch", "Job") &&
-           neap_health_of(at->live, NULL, p->pass->now_ms, p->arena).status == NEAP_PROGRESSING;
+           neap_health_of(at->live, NULL, 0, p->arena).status == NEAP_PROGRESSING;
 }
 
 void neap_plan_prune(planner *p)

@@ -1,6 +1,8 @@
 /* Starting the policy's script, and taking what it asked for when it ends. */
 #include "planner.h"
 
+#include "script/policy/deadline.h"
+
 int neap_planner_script(planner *p, neap_error *err)
 {
     if (p->script)
@@ -29,6 +31,8 @@ void neap_planner_end_script(planner *p)
     neap_effects *effects = &p->plan->effects;
     if (p->script) {
         *effects = *neap_script_effects(p->script);
+        if (neap_script_deadline(p->script) < p->basis.steady_until_ms)
+            p->basis.steady_until_ms = neap_script_deadline(p->script);
         neap_script_end(p->script);
     } else {
         *effects = (neap_effects){neap_json_object(p->arena), neap_json_array(p->arena),

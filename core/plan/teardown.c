@@ -123,10 +123,8 @@ static const char *stranded_hint(planner *p, const slot *at)
     if (!node || !deadline || !neap_time_parse(&due, deadline) ||
         neap_json_first(neap_json_at(at->live, "/metadata/finalizers")))
         return "";
-    if (p->pass->now_ms < due + OVERDUE_MS) {
-        neap_planner_requeue(p, due + OVERDUE_MS - p->pass->now_ms);
+    if (!neap_planner_reached(p, due + OVERDUE_MS))
         return "";
-    }
     return neap_arena_printf(
         p->arena, ", but the node %s has not stopped it; bring it back, or delete the Node once it is off",
         node);

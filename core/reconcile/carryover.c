@@ -50,4 +50,5 @@ void neap_carryover_release(neap_carryover *carryover)
 {
     neap_actions_retain(&carryover->actions, NULL);
     neap_carryover_clear_taken(carryover);
+    neap_memo_clear(&carryover->memo);
 }

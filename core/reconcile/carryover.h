@@ -4,6 +4,7 @@
 
 #include "actions.h"
 #include "fence.h"
+#include "pass/memo.h"
 
 /** Zeroed, no job has run. */
 typedef struct neap_carryover {
@@ -11,6 +12,7 @@ typedef struct neap_carryover {
     char seen[24]; /* the last resourceVersion of the parent that a job has read or written */
     neap_fence fence;
     neap_actions actions;
+    neap_memo memo;
     char *taken; /* as in neap_pass, as text */
 
     uint64_t last_error;         /* a digest of the one last reported */

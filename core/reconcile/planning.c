@@ -67,6 +67,7 @@ void neap_planning_begin(neap_planning *planning, neap_work *w)
     neap_loop *loop = w->of.executor->loop;
     planning->work = w;
     planning->driver = neap_driver_make(&host, planning, &w->arena);
+    planning->driver.memo = &w->of.carryover->memo;
     planning->pass = (neap_pass){
         .health = w->of.executor->options->health,
         .results = neap_actions_results(&w->of.carryover->actions, &w->arena),
@@ -126,6 +127,7 @@ neap_stage neap_stage_plan(neap_work *w, neap_planning *planning)
         neap_arena_release(&w->plan_arena); /* a job that waits for a Pod holds only its answers */
         return NEAP_STAGE_PLAN;
     }
+    neap_memo_settle(&carryover->memo, plan, &w->plan_arena, &w->arena, &w->of.executor->memo_bytes);
     w->view = pass.view;
     w->parent = pass.parent;
     return take_plan(w, plan, planning->driver.cpu_us);

@@ -18,7 +18,7 @@ local function report_blocked(ctx, set, message)
     local since = shown.type == "ScaleDownBlocked"
       and shown.status == "True"
       and neap.time(shown.lastTransitionTime or "")
-    if since and set:time_left(since, set:setting("patience")) <= 0 then
+    if since and set:elapsed(since, set:setting("patience")) then
       set:raise("HoldsPartitions", "%s", message)
     end
   end

@@ -140,6 +140,11 @@ function Context:refuse(message) end
 ---@return integer
 function Context:now() end
 
+---Whether a time has come. Until then it asks for a pass at that time.
+---@param time number Seconds since 1970.
+---@return boolean
+function Context:reached(time) end
+
 ---Asks for another pass within so many seconds.
 ---@param seconds number
 function Context:requeue(seconds) end

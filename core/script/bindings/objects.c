@@ -49,8 +49,11 @@ cJSON *neap_returned_objects(lua_State *L, neap_script *script, const char *func
     cJSON *objects = neap_to_json(L, -1, path->key, script->arena);
     if (neap_json_get(objects, "kind"))
         neap_raise(L, "%s returned one object, not a list of objects: put it in braces", function);
-    NEAP_JSON_EACH (object, objects)
+    NEAP_JSON_EACH (object, objects) {
         neap_mask_learn_object(&script->masker, object);
+        if (neap_json_is(object, "/neap/update", "once"))
+            neap_strike_draws(script, object);
+    }
 
     neap_error err;
     neap_raise_if(L, neap_shape_check(objects, &(neap_shape){.types = NEAP_IS_LIST}, path, &err), &err);

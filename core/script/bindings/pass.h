@@ -24,6 +24,8 @@ struct neap_script {
     size_t objects, lines, draws;
     neap_masker masker;
     uint64_t random_blocks;
+    cJSON *loose_draws; /* what ctx:random gave, until it turns up in a `once` object */
+    int64_t deadline_ms; /* as in deadline.h */
 };
 
 extern const neap_binding neap_read_methods[], neap_probe_methods[], neap_act_methods[],
@@ -49,6 +51,9 @@ void neap_script_print(void *host, const char *text, size_t length);
 void neap_push_object(lua_State *L, neap_script *script, const cJSON *object);
 /** Pushes the result of a probe or an action. */
 void neap_push_result(lua_State *L, neap_script *script, const cJSON *result);
+
+/** Chance in an object that is made only once is no reason to run the policy again. */
+void neap_strike_draws(neap_script *script, const cJSON *once);
 
 /** Checks the list that `function` returned, on top of the stack, and converts it. */
 cJSON *neap_returned_objects(lua_State *L, neap_script *script, const char *function);

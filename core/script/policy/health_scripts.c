@@ -1,5 +1,6 @@
 /* Health scripts in Argo CD's layout. One is compiled when it is used, so that a large collection costs
  * little. */
+#include "deadline.h"
 #include "base/mask.h"
 #include "folder.h"
 #include "script/bindings/argo.h"
@@ -201,6 +202,11 @@ static void judge(judgement *verdict, const neap_image *image, time_t now)
     if (neap_sandbox_run(sandbox, run_script, verdict) != NEAP_OK)
         fail(verdict, sandbox->message);
     neap_sandbox_close(sandbox);
+}
+
+bool neap_health_scripts_cover(const neap_health_scripts *scripts, const cJSON *object, neap_arena *arena)
+{
+    return script_for(scripts, object, arena) != NULL;
 }
 
 bool neap_health_scripts_judge(neap_verdict *out, const neap_health_scripts *scripts, const cJSON *object,

@@ -1,4 +1,5 @@
 /* Calling a policy's functions for one pass. */
+#include "deadline.h"
 #include "loaded.h"
 #include "memory.h"
 #include "script/bindings/pass.h"
@@ -250,6 +251,8 @@ static neap_script *new_script(const neap_policy *policy, const neap_script_inpu
                     .logs = neap_json_array(arena),
                     .requeue_ms = -1},
         .masker = {arena, NEAP_MASK_STARS},
+        .loose_draws = neap_json_array(arena),
+        .deadline_ms = INT64_MAX,
     };
     neap_mask_public(&script->masker, policy->name);
     neap_mask_public(&script->masker, ns);
@@ -347,6 +350,11 @@ cJSON *neap_script_salvage_memory(neap_script *script, const cJSON *stored)
 const neap_effects *neap_script_effects(const neap_script *script)
 {
     return &script->effects;
+}
+
+int64_t neap_script_deadline(const neap_script *script)
+{
+    return script->loose_draws->child ? 0 : script->deadline_ms;
 }
 
 void neap_script_end(neap_script *script)

@@ -5,6 +5,10 @@
 #include <string.h>
 #include <utlist.h>
 
+enum {
+    FILTER_SIZE = 1024
+};
+
 typedef struct listing {
     const neap_policy *policy;
     neap_arena *arena;
@@ -13,6 +17,12 @@ typedef struct listing {
 
 /* Only one pass runs at a time. */
 static const neap_hook *traced;
+static bool maybe_traced[FILTER_SIZE]; /* by `slot_of`, so that most calls need no search */
+
+static size_t slot_of(const void *function)
+{
+    return (uintptr_t)function / 16 % FILTER_SIZE;
+}
 
 static void list_hooks_on_top(lua_State *L, listing *list, const char *component)
 {
@@ -72,7 +82,7 @@ static void on_call(lua_State *L, lua_Debug *frame)
     lua_getinfo(L, "f", frame);
     const void *function = lua_topointer(L, -1);
     lua_pop(L, 1);
-    for (const neap_hook *hook = traced; hook; hook = hook->next) {
+    for (const neap_hook *hook = maybe_traced[slot_of(function)] ? traced : NULL; hook; hook = hook->next) {
         if (hook->function == function)
             *hook->called = true;
     }
@@ -84,6 +94,10 @@ void neap_trace_attach(neap_sandbox *sandbox, const neap_hook *hooks)
     while (hooks && *hooks->called)
         hooks = hooks->next;
     traced = hooks;
+    if (hooks)
+        memset(maybe_traced, 0, sizeof maybe_traced);
+    for (const neap_hook *hook = hooks; hook; hook = hook->next)
+        maybe_traced[slot_of(hook->function)] |= !*hook->called;
     if (hooks)
         lua_sethook(sandbox->state, on_call, LUA_MASKCALL, 0);
 }

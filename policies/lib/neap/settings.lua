@@ -125,6 +125,12 @@ local function escape(character)
   return character == "\\" and "\\\\" or character
 end
 
+---@param text string
+---@return string
+local function escaped(text)
+  return text:find("^[ -[^-~%]]*$") and text or (text:gsub(utf8.charpattern, escape))
+end
+
 ---The text of a Java properties file, sorted by name. Values are escaped; a name that `fault` refuses is an error.
 ---@param values neap.Settings
 ---@return string
@@ -134,7 +140,7 @@ function settings.properties(values)
     if not name:find(NAME) then
       error(("%s: %s"):format(neap.json.encode(name), BAD_NAME), 2)
     end
-    table.insert(lines, ("%s=%s\n"):format(name, (tostring(value):gsub(utf8.charpattern, escape))))
+    table.insert(lines, ("%s=%s\n"):format(name, escaped(tostring(value))))
   end
   return table.concat(lines)
 end

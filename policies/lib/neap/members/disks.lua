@@ -109,7 +109,7 @@ local function note_unbound(set, m, claim)
   )
   mark(m, "unbound", problem)
   local since = neap.time(claim.metadata.creationTimestamp or "") or set.ctx:now()
-  if set:time_left(since, volume.provisioner(claim) and set:setting("patience") or BINDING) <= 0 then
+  if set:elapsed(since, volume.provisioner(claim) and set:setting("patience") or BINDING) then
     set:raise("ClaimUnbound", "%s %s; provide a volume, or correct the class or the size", m.name, problem)
   end
 end

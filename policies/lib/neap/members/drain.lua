@@ -30,7 +30,7 @@ end
 ---@return boolean
 function drain.may_take_broken(set, m)
   local since = (set.memory.drain or {}).since
-  local overdue = since ~= nil and set.ctx:now() - since >= set:setting("patience")
+  local overdue = since ~= nil and set:elapsed(since, set:setting("patience"))
   return condition.broken(m)
     and (m.stuck or m.condition == "stranded" or overdue or not primary.doubt(set))
     and not removal.obstacle(set, m, "drain")
@@ -103,7 +103,7 @@ function drain.clear_broken(set, unready_may_go)
     local held = m.draining and m.running and (live.ready(m.pod) or not unready_may_go)
     if held and drain.may_take_broken(set, m) then
       m.record.down = m.record.down or set.ctx:now()
-      if m.stuck or set:time_left(m.record.down, GRACE) <= 0 then
+      if m.stuck or set:elapsed(m.record.down, GRACE) then
         return removal.stop(set, m, "drain", "it does not serve, and its node is being drained")
       end
     end
@@ -116,7 +116,7 @@ local function report_displaced(set, m)
   local node, tied = m.displaced.node, live.held_by_volume(m.pod)
   m.problem = tied and ("cannot be scheduled: its volume is on the cordoned node %s"):format(node)
     or ("cannot be scheduled since it left the cordoned node %s"):format(node)
-  if tied or set:time_left(m.displaced.since, set:setting("patience")) <= 0 then
+  if tied or set:elapsed(m.displaced.since, set:setting("patience")) then
     local other = tied and "annotate its claim with neap.dev/replace" or "add a node"
     set:raise("DrainBlocked", "%s %s; uncordon the node, or %s", m.name, m.problem, other)
   end
@@ -134,7 +134,7 @@ function drain.report(set)
   -- It runs on for a member that may go because its time is up, which would otherwise be held anew.
   memory.since = waiting and (memory.since or held and set.ctx:now()) or nil
   local hopeless = #set.members == 1 or set.repairing
-  if held and (hopeless or set:time_left(memory.since, set:setting("patience")) <= 0) then
+  if held and (hopeless or set:elapsed(memory.since, set:setting("patience"))) then
     local message =
       "%s cannot leave the node %s: %s; mend that, uncordon the node, or delete the Pod yourself"
     set:raise("DrainBlocked", message, held.name, held.node, set.closed)

@@ -119,7 +119,7 @@ end
 local function on_its_way_back(set, m)
   if m.condition == "starting" then
     local since = neap.time(m.pod.metadata.creationTimestamp or "") or set.ctx:now()
-    return set:time_left(since, set:setting("patience")) > 0
+    return not set:elapsed(since, set:setting("patience"))
   end
   return m.disk == "sound" and (m.condition == "gone" or m.condition == "terminating")
 end

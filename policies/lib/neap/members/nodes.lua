@@ -45,7 +45,7 @@ end
 ---@return integer? since
 local function overdue(set, pod)
   local deadline = live.terminating(pod) and neap.time(pod.metadata.deletionTimestamp)
-  return deadline and set:time_left(deadline, OVERDUE) <= 0 and deadline or nil
+  return deadline and set:elapsed(deadline, OVERDUE) and deadline or nil
 end
 
 ---@param set neap.Set

@@ -45,7 +45,7 @@ local function beyond_hope(set, m)
     end)[1]
   if m.restart and shaken then
     m.record.down = m.record.down or set.ctx:now()
-    return set:time_left(m.record.down, AFTERSHOCK) <= 0
+    return set:elapsed(m.record.down, AFTERSHOCK)
   elseif m.restart or m.record.untried then
     return true
   elseif halted(set, m) then
@@ -54,7 +54,7 @@ local function beyond_hope(set, m)
     return true
   end
   m.record.down = m.record.down or set.ctx:now()
-  return set:time_left(m.record.down, set:setting("patience")) <= 0
+  return set:elapsed(m.record.down, set:setting("patience"))
 end
 
 ---@param set neap.Set

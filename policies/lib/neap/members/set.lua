@@ -110,16 +110,12 @@ function Set:raise(reason, message, ...)
   end
 end
 
----The seconds that are left of a period. It asks for a pass at its end.
+---Whether a period is over. Until then it asks for a pass at its end.
 ---@param since integer
 ---@param period number
----@return number
-function Set:time_left(since, period)
-  local left = since + period - self.ctx:now()
-  if left > 0 then
-    self.ctx:requeue(left)
-  end
-  return left
+---@return boolean
+function Set:elapsed(since, period)
+  return self.ctx:reached(since + period)
 end
 
 ---Stops a member's Pod past every gate, budget and protection. It comes back at the revision that it ran.

@@ -77,7 +77,7 @@ local function leave(set, m)
   end
   set:wait("%s is leaving%s", m.name, unfinished and ": " .. unfinished or "")
   m.record.since = m.record.since or set.ctx:now()
-  return set.ctx:now() - m.record.since < set:setting("patience")
+  return not set:elapsed(m.record.since, set:setting("patience"))
 end
 
 ---A Pod on a dead node cannot be waited for. But `forget` is told that the Pod is gone, so it is called past one

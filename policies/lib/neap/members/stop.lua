@@ -60,7 +60,7 @@ local function electing(set)
       return m.role and m.condition == "serving"
     end)[1]
   local since = heir and neap.time(set.ctx.parent.metadata.deletionTimestamp or "")
-  return since and set:time_left(since, ELECTION) > 0 or false
+  return since and not set:elapsed(since, ELECTION) or false
 end
 
 ---Stops all but the primary, so that none takes over from it unrecorded. The core then deletes the rest.

@@ -31,7 +31,7 @@ local function cause_to_retire(set, m)
     return "retire"
   end
   local period = set:setting("replace_after")
-  return period and set:time_left(m.stranded_since, period) <= 0 and "expire" or nil
+  return period and set:elapsed(m.stranded_since, period) and "expire" or nil
 end
 
 ---@param set neap.Set

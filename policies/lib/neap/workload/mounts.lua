@@ -8,17 +8,23 @@ local mounts = {}
 ---@field path string
 ---@field claim string The name of the claim's volume.
 
+---@type table<string, string>
+local normals = {}
+
 ---@param path any
 ---@return string path With one slash at each end, so that a folder's is a prefix of all within it.
 local function normal(path)
-  return (("/%s/"):format(path):gsub("/+", "/"))
+  path = type(path) == "string" and path or tostring(path)
+  normals[path] = normals[path] or ("/%s/"):format(path):gsub("/+", "/")
+  return normals[path]
 end
 
 ---@param path any
 ---@param folder any
 ---@return boolean
 local function within(path, folder)
-  return normal(path):sub(1, #normal(folder)) == normal(folder)
+  local prefix = normal(folder)
+  return normal(path):sub(1, #prefix) == prefix
 end
 
 ---@param spec table
