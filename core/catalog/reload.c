@@ -3,6 +3,7 @@
  * ConfigMap's folder and a network file system alike, which no one set of inotify watches does.
  */
 #include "controller/controller.h"
+#include "script/policy/load.h"
 
 #include <neap/log.h>
 #include <neap/reload.h>
@@ -26,6 +27,10 @@ struct neap_reload {
     neap_reload_options options;
     neap_arena arena;
     const char *path, *watched, *name;
+    const cJSON *libs;
+    neap_arena reads_arena;
+    neap_reads reads; /* of the last attempt to load */
+    uint64_t failure; /* a digest of its error */
     char revision[17];
     uint64_t seen, loaded; /* digests of the files' attributes */
     bool broken;
@@ -45,20 +50,25 @@ static uint64_t digest_file(const char *path, const struct stat *file, neap_aren
                                          (long long)file->st_ctim.tv_sec, file->st_ctim.tv_nsec));
 }
 
-static uint64_t digest_tree(const char *path, int depth, neap_arena *arena)
+/* Of the Lua files, and with `names` of what others there are. */
+static uint64_t digest_tree(const char *path, int depth, bool names, neap_arena *arena)
 {
     struct stat status;
     if (stat(path, &status) != 0)
         return 0;
     if (!S_ISDIR(status.st_mode))
-        return depth == 0 || has_suffix(path, ".lua") ? digest_file(path, &status, arena) : 0;
+        return depth == 0 || has_suffix(path, ".lua") ? digest_file(path, &status, arena)
+               : names                                ? neap_mix(0, path)
+                                                      : 0;
     DIR *folder = depth < MAX_DEPTH ? opendir(path) : NULL;
     if (!folder)
         return 0;
     uint64_t sum = 0;
     for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder))
-        if (entry->d_name[0] != '.' && (entry->d_type != DT_REG || has_suffix(entry->d_name, ".lua")))
-            sum += digest_tree(neap_arena_printf(arena, "%s/%s", path, entry->d_name), depth + 1, arena);
+        if (entry->d_name[0] != '.' &&
+            (names || entry->d_type != DT_REG || has_suffix(entry->d_name, ".lua")))
+            sum +=
+                digest_tree(neap_arena_printf(arena, "%s/%s", path, entry->d_name), depth + 1, names, arena);
     closedir(folder);
     return sum;
 }
@@ -66,7 +76,12 @@ static uint64_t digest_tree(const char *path, int depth, neap_arena *arena)
 static uint64_t digest(const neap_reload *reload)
 {
     neap_arena arena = NEAP_ARENA_INIT;
-    uint64_t sum = digest_tree(reload->watched, 0, &arena);
+    uint64_t sum = digest_tree(reload->watched, 0, reload->reads.listed, &arena);
+    NEAP_JSON_EACH (lib, reload->libs)
+        sum += digest_tree(lib->valuestring, 0, false, &arena);
+    NEAP_JSON_EACH (file, reload->reads.paths)
+        sum +=
+            digest_tree(neap_arena_printf(&arena, "%s/%s", reload->watched, file->string), 0, false, &arena);
     neap_arena_release(&arena);
     return sum;
 }
@@ -88,7 +103,9 @@ static void serve(neap_reload *reload, neap_policy *policy)
 static int load(neap_reload *reload, neap_error *err)
 {
     neap_policy *policy = NULL;
-    int rc = neap_policy_load(&policy, reload->path, err);
+    neap_arena_release(&reload->reads_arena);
+    reload->reads = (neap_reads){.arena = &reload->reads_arena};
+    int rc = neap_policy_load_with(&policy, reload->path, reload->libs, &reload->reads, err);
     if (rc == NEAP_OK && !neap_same(policy->name, reload->name))
         rc = neap_fail(err, NEAP_EINVALID,
                        "%s: the policy is now named \"%s\", and would own none of its children", reload->path,
@@ -120,6 +137,9 @@ static void poll_files(void *arg)
     neap_error err = NEAP_ERROR_INIT;
     if (load(reload, &err) == NEAP_OK)
         return;
+    if (reload->broken && reload->failure == neap_mix(0, err.message))
+        return;
+    reload->failure = neap_mix(0, err.message);
     neap_log(NEAP_LOG_ERROR, "cannot reload; the last good revision keeps serving", "policy", reload->name,
              "revision", reload->revision, "error", err.message, NULL);
     set_broken(reload, true);
@@ -150,6 +170,7 @@ neap_reload *neap_reload_new(neap_policy *policy, const char *path, const neap_r
     /* If the files vanish, a shipped policy of the same name must not take their place. */
     reload->path = neap_arena_printf(&reload->arena, "%s%s", strchr(path, '/') ? "" : "./", path);
     reload->watched = watched_path(reload->path, &reload->arena);
+    reload->libs = neap_json_copy(&reload->arena, neap_policy_libs(policy));
     /* Unknown, since the files may have changed after they were read; 0 would mean that they are gone. */
     reload->loaded = UINT64_MAX;
     reload->seen = digest(reload);
@@ -162,6 +183,7 @@ void neap_reload_free(neap_reload *reload)
     if (!reload)
         return;
     neap_timer_stop(reload->options.controller->scheduler.loop, &reload->timer);
+    neap_arena_release(&reload->reads_arena);
     neap_arena_release(&reload->arena);
     free(reload);
 }

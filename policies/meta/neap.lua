@@ -118,6 +118,19 @@ function neap.quantity(quantity) end
 ---@return string? err
 function neap.time(timestamp) end
 
+---The bytes of a file in the policy's folder. Inside a function, write out the path or its folder, as in
+---`neap.file("conf/" .. name)`, so that the file travels with the policy.
+---@param path string
+---@return string
+function neap.file(path) end
+
+---A copy of the string or table with each `${a.b}` filled in. One that stands alone keeps its type, an unknown
+---name is an error, and `$${` gives `${`.
+---@param value any
+---@param variables table Such as `ctx`.
+---@return any
+function neap.template(value, variables) end
+
 ---@class neap.Codec
 ---@field encode fun(value: any): string
 ---@field decode fun(text: string): any, string? Gives nil and a message if the text is malformed.
@@ -125,7 +138,10 @@ function neap.time(timestamp) end
 ---@type neap.Codec
 neap.json = nil
 
----@type neap.Codec
+---@class neap.Yaml: neap.Codec
+---@field decode_all fun(text: string): any[]?, string? Every document but the empty ones, or nil and a message.
+
+---@type neap.Yaml
 neap.yaml = nil
 
 ---@type neap.Codec

@@ -20,6 +20,26 @@ describe("a Policy object", function()
     policy = PolicyObject.new(ns)
   end)
 
+  it("carries the files and modules that its source uses, and rolls out a change to one", function()
+    local more = [[local desired = policy.components.config.desired
+      function policy.components.config.desired(ctx)
+        version = require("team.version")() .. #require("neap").file("logo.png")
+        return desired(ctx)
+      end]]
+    local lib =
+      fs.tempdir({ ["team/version.lua"] = 'return function() return require("neap").file("v/now") end' })
+    local folder =
+      fs.tempdir({ ["policy.lua"] = fleet.source(policy.name, "", more), ["logo.png"] = "\255\0" })
+    fleet.create(ns, 2)
+    policy:serve()
+    for _, version in ipairs({ "one", "two" }) do
+      fs.write(folder .. "/v/now", version)
+      local items = program.json({ "manifests", folder, "--lib", lib }).items
+      policy:apply(items[#items].spec)
+      fleet.await_versions(ns, { [version .. "2"] = 2 })
+    end
+  end)
+
   it("names a missing CRD and a missing permission, and heals when they appear", function()
     local user = cluster.service_account(ns, "neap")
     local role = cluster.unique("policies")

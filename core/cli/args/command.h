@@ -49,8 +49,8 @@ extern const cli_flag cli_flag_namespace;   /* -n */
 extern const cli_flag cli_flag_selector;    /* -l */
 extern const cli_flag cli_flag_output;      /* -o text|json */
 extern const cli_flag cli_flag_output_yaml; /* -o yaml|json */
-extern const cli_flag cli_flag_kubeconfig, cli_flag_context, cli_flag_param, cli_flag_health_dir,
-    cli_flag_live, cli_flag_color, cli_flag_help;
+extern const cli_flag cli_flag_kubeconfig, cli_flag_context, cli_flag_param, cli_flag_lib,
+    cli_flag_health_dir, cli_flag_live, cli_flag_color, cli_flag_help;
 
 /** A command's own flags and those of every command, ended by NULL. */
 const cli_flag **cli_flags_of(const cli_command *command, neap_arena *arena);

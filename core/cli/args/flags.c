@@ -10,6 +10,7 @@ const cli_flag cli_flag_output_yaml = {"output", 'o', "FORMAT", "the form of the
 const cli_flag cli_flag_kubeconfig = {"kubeconfig", 0, "FILE", "the kubeconfig to use"};
 const cli_flag cli_flag_context = {"context", 0, "NAME", "the context of the kubeconfig to use"};
 const cli_flag cli_flag_param = {"param", 0, "KEY=VALUE", "a setting for ctx.params; repeatable"};
+const cli_flag cli_flag_lib = {"lib", 0, "DIR", "a folder of modules that policies may require; repeatable"};
 const cli_flag cli_flag_health_dir = {"health-dir", 0, "DIR",
                                       "readiness scripts, laid out as <group>/<Kind>/health.lua"};
 const cli_flag cli_flag_live = {"live", 0, NULL, "read the cluster; nothing is written to it"};

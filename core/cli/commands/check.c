@@ -3,6 +3,7 @@
 #include "cli/output/report_text.h"
 #include "preview/report.h"
 #include "script/policy/exec.h"
+#include "script/policy/load.h"
 
 static void print_names(const char *heading, const char *const *names, size_t count)
 {
@@ -12,6 +13,21 @@ static void print_names(const char *heading, const char *const *names, size_t co
     for (size_t i = 0; i < count; i++)
         cli_print(CLI_PLAIN, "%s%s", i ? ", " : "", names[i]);
     cli_end();
+}
+
+/* Those that it reads with neap.file, and the modules that it takes from libraries. */
+static void print_bundled(const neap_policy *policy, neap_arena *arena)
+{
+    size_t room = neap_json_count(policy->files), file_count = 0, module_count = 0;
+    const char **files = NEAP_NEW(arena, const char *, room), **modules = NEAP_NEW(arena, const char *, room);
+    NEAP_JSON_EACH (file, policy->files) {
+        if (neap_policy_data_path(file->string))
+            files[file_count++] = neap_policy_data_path(file->string);
+        else if (neap_policy_borrowed(policy, file->string))
+            modules[module_count++] = neap_policy_borrowed(policy, file->string);
+    }
+    print_names("files", files, file_count);
+    print_names("libraries", modules, module_count);
 }
 
 static void describe(const neap_policy *policy, neap_arena *arena)
@@ -29,6 +45,7 @@ static void describe(const neap_policy *policy, neap_arena *arena)
     print_names("owns", policy->owns, policy->owns_count);
     print_names("reads", reads, policy->reads_count);
     print_names("components", components, policy->component_count);
+    print_bundled(policy, arena);
 }
 
 /* The API server refuses a CRD with a default that breaks its own schema. */
@@ -156,7 +173,7 @@ const cli_command cli_check_command = {
             {0},
         },
     .flags =
-        (const cli_flag *const[]){&cli_flag_filename, &cli_flag_namespace, &cli_flag_param,
+        (const cli_flag *const[]){&cli_flag_filename, &cli_flag_namespace, &cli_flag_param, &cli_flag_lib,
                                   &cli_flag_health_dir, &live, &cli_flag_kubeconfig, &cli_flag_context, NULL},
     .min_operands = 1,
     .max_operands = CLI_MANY,

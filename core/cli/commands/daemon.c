@@ -156,6 +156,10 @@ static int read_settings(process *self, neap_error *err)
     if (self->policy_selector && args->operands.count)
         return neap_fail(err, NEAP_EINVALID,
                          "--policy-selector chooses among Policy objects: name no POLICY with it");
+    if (cli_value(args, "lib") && !args->operands.count)
+        return neap_fail(
+            err, NEAP_EINVALID,
+            "--lib needs a POLICY: a Policy object holds its modules, from 'neap manifests --lib'");
     /* A dry run that took the Lease would stop the real controller. */
     self->elects = cli_switch(args, "leader-elect") && !cli_switch(args, "dry-run");
     self->name = cli_value(args, "lease-name") ? cli_value(args, "lease-name") : default_name(self);

@@ -1,5 +1,7 @@
 #include "cli/input/live.h"
 #include "cli/output/print.h"
+#include "script/policy/load.h"
+#include "script/policy/private.h"
 
 #include <neap/rbac.h>
 #include <neap/text.h>
@@ -9,7 +11,8 @@
 #define RBAC_GROUP "rbac.authorization.k8s.io"
 
 enum {
-    CLIENT_SIDE_APPLY_LIMIT = 256 * 1024
+    CLIENT_SIDE_APPLY_LIMIT = 256 * 1024,
+    ETCD_LIMIT = 1536 * 1024,
 };
 
 typedef struct installation {
@@ -86,6 +89,18 @@ static int add_rbac(const installation *in, const neap_policy *policy, neap_erro
     return NEAP_OK;
 }
 
+static void warn_of_secrets(const neap_policy *policy)
+{
+    NEAP_JSON_EACH (file, policy->files) {
+        const char *path = neap_policy_data_path(file->string);
+        const char *secret =
+            path ? neap_private_part(file->valuestring, strlen(file->valuestring), NULL) : NULL;
+        if (secret)
+            cli_warn("policy %s: %s holds %s, which whoever may read the Policy can read", policy->name, path,
+                     secret);
+    }
+}
+
 static void add_policy(const installation *in, const neap_policy *policy)
 {
     neap_arena *arena = in->arena;
@@ -99,7 +114,13 @@ static void add_policy(const installation *in, const neap_policy *policy)
     neap_json_set(arena, spec, "source", neap_json_remove(modules, "policy.lua"));
     if (modules->child)
         neap_json_set(arena, spec, "modules", modules);
-    if (strlen(neap_json_text(arena, object, NEAP_JSON_COMPACT)) > CLIENT_SIDE_APPLY_LIMIT)
+    warn_of_secrets(policy);
+    size_t size = strlen(neap_json_text(arena, object, NEAP_JSON_COMPACT));
+    if (size > ETCD_LIMIT)
+        cli_warn(
+            "policy %s takes %zu KiB, and a cluster stores %d by default: mount its folder for 'neap run'",
+            policy->name, size >> 10, ETCD_LIMIT >> 10);
+    else if (size > CLIENT_SIDE_APPLY_LIMIT)
         cli_warn("policy %s is too large for a plain 'kubectl apply': add --server-side", policy->name);
 }
 
@@ -190,7 +211,7 @@ const cli_command cli_manifests_command = {
              "neap manifests ./shop -n team-a --service-account team-a/neap"},
             {0},
         },
-    .flags = (const cli_flag *const[]){&crds, &rbac, &account, &one_namespace, &cli_flag_param,
+    .flags = (const cli_flag *const[]){&crds, &rbac, &account, &one_namespace, &cli_flag_param, &cli_flag_lib,
                                        &cli_flag_output_yaml, &definitions, &live, &cli_flag_kubeconfig,
                                        &cli_flag_context, NULL},
     .min_operands = 1,

@@ -48,9 +48,9 @@ const cli_command cli_run_command = {
                                       {"See what it would do in one", "neap run postgres -n shop --dry-run"},
                                       {0}},
     .flags = (const cli_flag *const[]){&one_namespace, &cli_flag_selector, &policy_selector, &cli_flag_param,
-                                       &cli_flag_health_dir, &cli_flag_kubeconfig, &cli_flag_context,
-                                       &dry_run, &elect, &lease_name, &lease_namespace, &listen_on,
-                                       &log_level, &log_format, NULL},
+                                       &cli_flag_lib, &cli_flag_health_dir, &cli_flag_kubeconfig,
+                                       &cli_flag_context, &dry_run, &elect, &lease_name, &lease_namespace,
+                                       &listen_on, &log_level, &log_format, NULL},
     .max_operands = CLI_MANY,
     .run = run,
 };

@@ -1,6 +1,7 @@
 #include "workspace.h"
 
 #include "cli/output/print.h"
+#include "script/policy/load.h"
 
 #include <neap/text.h>
 
@@ -38,10 +39,25 @@ int cli_workspace_init(preview_workspace *out, const cli_args *args, neap_error 
     return rc;
 }
 
-static int add_policy(preview_workspace *workspace, const char *operand, neap_error *err)
+int cli_policy_load(neap_policy **out, const cli_args *args, const char *path_or_name, neap_error *err)
+{
+    cli_strings folders = cli_values(args, "lib");
+    cJSON *libs = neap_json_array(args->arena);
+    for (size_t i = 0; i < folders.count; i++) {
+        size_t length = strlen(folders.items[i]);
+        while (length > 1 && folders.items[i][length - 1] == '/')
+            length--;
+        neap_json_push(
+            libs, neap_json_string(args->arena, neap_arena_strndup(args->arena, folders.items[i], length)));
+    }
+    return neap_policy_load_with(out, path_or_name, libs, NULL, err);
+}
+
+static int add_policy(preview_workspace *workspace, const cli_args *args, const char *operand,
+                      neap_error *err)
 {
     neap_policy *policy = NULL;
-    int rc = neap_policy_load(&policy, operand, err);
+    int rc = cli_policy_load(&policy, args, operand, err);
     if (rc < 0)
         return rc;
     workspace->policies[workspace->policy_count++] = policy;
@@ -59,6 +75,6 @@ int cli_workspace_load(preview_workspace *out, const cli_args *args, neap_error 
     int rc = cli_workspace_init(out, args, err);
     out->policies = NEAP_NEW(args->arena, neap_policy *, args->operands.count + 1);
     for (size_t i = 0; rc == NEAP_OK && i < args->operands.count; i++)
-        rc = add_policy(out, args->operands.items[i], err);
+        rc = add_policy(out, args, args->operands.items[i], err);
     return rc;
 }

@@ -155,13 +155,28 @@ static int yaml_encode(lua_State *L)
     return push_text(L, text);
 }
 
-static int yaml_decode(lua_State *L)
+static int parse_yaml(cJSON **documents, lua_State *L, neap_error *err)
 {
     size_t length = 0;
     const char *text = document_argument(L, &length);
+    return neap_yaml_parse(documents, text, length, "yaml", &neap_sandbox_of(L)->scratch, err);
+}
+
+static int yaml_decode_all(lua_State *L)
+{
     neap_error err;
     cJSON *documents = NULL;
-    if (neap_yaml_parse(&documents, text, length, "yaml", &neap_sandbox_of(L)->scratch, &err) < 0)
+    if (parse_yaml(&documents, L, &err) < 0)
+        return push_failure(L, err.message);
+    neap_push_json_exactly(L, documents);
+    return 1;
+}
+
+static int yaml_decode(lua_State *L)
+{
+    neap_error err;
+    cJSON *documents = NULL;
+    if (parse_yaml(&documents, L, &err) < 0)
         return push_failure(L, err.message);
     if (neap_json_count(documents) > 1)
         return push_failure(L, "the text holds more than one document");
@@ -193,18 +208,27 @@ static int base64_decode(lua_State *L)
 }
 
 static const neap_binding functions[] = {
-    {"neap.policy", policy},      {"neap.merge", neap_lua_merge},
-    {"neap.array", array},        {"neap.asked", asked},
-    {"neap.hash", hash},          {"neap.quantity", quantity},
-    {"neap.time", epoch_seconds}, {0},
+    {"neap.policy", policy},
+    {"neap.merge", neap_lua_merge},
+    {"neap.array", array},
+    {"neap.asked", asked},
+    {"neap.hash", hash},
+    {"neap.quantity", quantity},
+    {"neap.time", epoch_seconds},
+    {"neap.file", neap_lua_file},
+    {"neap.template", neap_lua_template},
+    {0},
 };
 
 static const struct {
     const char *name;
-    neap_binding functions[3];
+    neap_binding functions[4];
 } codecs[] = {
     {"json", {{"neap.json.encode", json_encode}, {"neap.json.decode", json_decode}}},
-    {"yaml", {{"neap.yaml.encode", yaml_encode}, {"neap.yaml.decode", yaml_decode}}},
+    {"yaml",
+     {{"neap.yaml.encode", yaml_encode},
+      {"neap.yaml.decode", yaml_decode},
+      {"neap.yaml.decode_all", yaml_decode_all}}},
     {"base64", {{"neap.base64.encode", base64_encode}, {"neap.base64.decode", base64_decode}}},
 };
 

@@ -1,80 +1,22 @@
 #include "exec.h"
 
+#include "folder.h"
+#include "tokens.h"
+
 #include <neap/text.h>
-
-#include <ctype.h>
-#include <string.h>
-
-/* The end of the long bracket that opens at `at`, such as [==[ ... ]==]; or NULL if none does. */
-static const char *skip_long_bracket(const char *at)
-{
-    size_t level = *at == '[' ? strspn(at + 1, "=") : 0;
-    if (*at != '[' || at[level + 1] != '[')
-        return NULL;
-    for (const char *end = strchr(at, ']'); end; end = strchr(end + 1, ']'))
-        if (strspn(end + 1, "=") == level && end[level + 1] == ']')
-            return end + level + 2;
-    return at + strlen(at);
-}
-
-static const char *skip_quoted(const char *at)
-{
-    char quote = *at++;
-    while (*at && *at != quote)
-        at += *at == '\\' && at[1] ? 2 : 1;
-    return at + (*at != '\0');
-}
-
-static const char *skip_blank(const char *at)
-{
-    for (;;) {
-        at += strspn(at, " \t\r\n");
-        if (!neap_has_prefix(at, "--"))
-            return at;
-        const char *end = skip_long_bracket(at + 2);
-        at = end ? end : at + strcspn(at, "\n");
-    }
-}
-
-static bool is_word_character(char c)
-{
-    return isalnum((unsigned char)c) || c == '_';
-}
-
-static const char *end_of_token(const char *at)
-{
-    if (skip_long_bracket(at))
-        return skip_long_bracket(at);
-    if (*at == '"' || *at == '\'')
-        return skip_quoted(at);
-    if (!is_word_character(*at))
-        return at + (*at != '\0');
-    while (is_word_character(*at))
-        at++;
-    return at;
-}
-
-static const char *next_token(const char *at)
-{
-    return skip_blank(end_of_token(at));
-}
-
-static bool is_token(const char *at, const char *text)
-{
-    return neap_has_prefix(at, text) && end_of_token(at) == at + strlen(text);
-}
 
 /* Where the value of the field `name` starts, if that field starts at `at`; or NULL. */
 static const char *value_of(const char *at, const char *name)
 {
-    return is_token(at, name) && *next_token(at) == '=' ? next_token(next_token(at)) : NULL;
+    return neap_token_is(at, name) && *neap_token_next(at) == '=' ? neap_token_next(neap_token_next(at))
+                                                                  : NULL;
 }
 
 /* A container's probe has an `exec` too, but that names no Pod. */
 static bool names_pod(const char *table)
 {
     int depth = table && *table == '{';
-    for (const char *at = depth ? next_token(table) : ""; *at && depth > 0; at = next_token(at)) {
+    for (const char *at = depth ? neap_token_next(table) : ""; *at && depth > 0; at = neap_token_next(at)) {
         depth += (*at == '{') - (*at == '}');
         if (depth == 1 && value_of(at, "pod"))
             return true;
@@ -84,9 +26,9 @@ static bool names_pod(const char *table)
 
 static const char *find_exec(const char *text)
 {
-    for (const char *at = skip_blank(text); *at; at = next_token(at)) {
-        const char *next = next_token(at);
-        if ((is_token(at, "ctx") && *next == ':' && is_token(next_token(next), "exec")) ||
+    for (const char *at = neap_token_first(text); *at; at = neap_token_next(at)) {
+        const char *next = neap_token_next(at);
+        if ((neap_token_is(at, "ctx") && *next == ':' && neap_token_is(neap_token_next(next), "exec")) ||
             names_pod(value_of(at, "exec")))
             return at;
     }
@@ -96,8 +38,8 @@ static const char *find_exec(const char *text)
 const char *neap_policy_finds_exec(const neap_policy *policy, neap_arena *arena)
 {
     NEAP_JSON_EACH (file, policy->files) {
-        bool is_model = neap_same(file->string, "model.lua") || neap_has_prefix(file->string, "model/");
-        const char *found = is_model ? NULL : find_exec(file->valuestring);
+        bool runs = neap_is_lua_path(file->string) && !neap_is_model_path(file->string);
+        const char *found = runs ? find_exec(file->valuestring) : NULL;
         int line = 1;
         for (const char *at = file->valuestring; found && at < found; at++)
             line += *at == '\n';

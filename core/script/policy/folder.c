@@ -19,9 +19,25 @@ typedef struct search {
     ino_t above[NEAP_MAX_FOLDER_DEPTH];
     size_t depth;
     bool (*wanted)(const char *path);
+    bool lists; /* it reads no file */
     neap_arena *arena;
     neap_error *err;
 } search;
+
+bool neap_is_lua_path(const char *path)
+{
+    return neap_same(strrchr(path, '.'), ".lua");
+}
+
+bool neap_is_model_path(const char *path)
+{
+    return neap_same(path, "model.lua") || neap_has_prefix(path, "model/");
+}
+
+bool neap_is_spec_path(const char *path)
+{
+    return neap_same(strrchr(path, '_'), "_spec.lua") || neap_has_prefix(path, "spec/");
+}
 
 /* The first line that is not text, or 0. */
 static size_t first_binary_line(const char *text, size_t length)
@@ -51,8 +67,8 @@ int neap_read_lua_file(cJSON **out, const char *path, neap_arena *arena, neap_er
 
 static int unreadable(const char *path, neap_error *err)
 {
-    return neap_fail(err, errno == ENOENT ? NEAP_ENOTFOUND : NEAP_ERROR, "cannot read %s: %s", path,
-                     strerror(errno));
+    return neap_fail(err, errno == ENOENT || errno == ENOTDIR ? NEAP_ENOTFOUND : NEAP_ERROR,
+                     "cannot read %s: %s", path, strerror(errno));
 }
 
 static bool stays_inside(const search *s, const char *path)
@@ -62,10 +78,33 @@ static bool stays_inside(const search *s, const char *path)
     return realpath(path, real) && strncmp(real, s->root, length) == 0 && real[length] == '/';
 }
 
+static int require_inside(const search *s, const char *path)
+{
+    if (stays_inside(s, path))
+        return NEAP_OK;
+    return neap_fail(s->err, NEAP_EINVALID, "%s is a link that leads out of %s", path, s->folder);
+}
+
+int neap_check_inside(const char *folder, const char *path, neap_arena *arena, neap_error *err)
+{
+    search s = {.folder = folder, .err = err};
+    const char *whole = neap_arena_printf(arena, "%s/%s", folder, path);
+    struct stat status;
+    if (stat(whole, &status) != 0)
+        return unreadable(whole, err);
+    if (!S_ISREG(status.st_mode))
+        return neap_fail(err, NEAP_ENOTFOUND, "%s is not a file", whole);
+    return realpath(folder, s.root) ? require_inside(&s, whole) : unreadable(folder, err);
+}
+
 static int add_file(search *s, const char *path)
 {
-    if (!stays_inside(s, path))
-        return neap_fail(s->err, NEAP_EINVALID, "%s is a link that leads out of %s", path, s->folder);
+    if (s->lists) {
+        neap_json_add(s->arena, s->files, path + strlen(s->folder) + 1, neap_json_null(s->arena));
+        return NEAP_OK;
+    }
+    if (require_inside(s, path) < 0)
+        return NEAP_EINVALID;
     if (++s->count > NEAP_MAX_FILES)
         return neap_fail(s->err, NEAP_EINVALID, "%s holds over %d Lua files", s->folder, NEAP_MAX_FILES);
     cJSON *text = NULL;
@@ -82,7 +121,7 @@ static int add_entry(search *s, const char *folder, const char *name)
     bool wanted = s->wanted(path + strlen(s->folder) + 1);
     struct stat status;
     if (stat(path, &status) != 0)
-        return wanted ? unreadable(path, s->err) : NEAP_OK;
+        return wanted && !s->lists ? unreadable(path, s->err) : NEAP_OK;
     if (S_ISDIR(status.st_mode))
         return stays_inside(s, path) ? add_folder(s, path, status.st_ino) : NEAP_OK;
     return S_ISREG(status.st_mode) && wanted ? add_file(s, path) : NEAP_OK;
@@ -108,15 +147,25 @@ static int add_folder(search *s, const char *path, ino_t identity)
     return rc;
 }
 
+static int run_search(cJSON **out, search *s)
+{
+    *out = s->files = neap_json_object(s->arena);
+    if (!realpath(s->folder, s->root))
+        return unreadable(s->folder, s->err);
+    int rc = add_folder(s, s->folder, 0);
+    neap_json_sort(s->files);
+    return rc;
+}
+
 int neap_read_lua_folder(cJSON **out, const char *folder, bool (*wanted)(const char *path), neap_arena *arena,
                          neap_error *err)
 {
-    search s = {
-        .files = neap_json_object(arena), .folder = folder, .wanted = wanted, .arena = arena, .err = err};
-    if (!realpath(folder, s.root))
-        return unreadable(folder, err);
-    int rc = add_folder(&s, folder, 0);
-    neap_json_sort(s.files);
-    *out = s.files;
-    return rc;
+    return run_search(out, &(search){.folder = folder, .wanted = wanted, .arena = arena, .err = err});
+}
+
+int neap_list_folder(cJSON **out, const char *folder, bool (*wanted)(const char *path), neap_arena *arena,
+                     neap_error *err)
+{
+    return run_search(
+        out, &(search){.folder = folder, .wanted = wanted, .lists = true, .arena = arena, .err = err});
 }

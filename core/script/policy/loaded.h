@@ -2,7 +2,7 @@
 #ifndef NEAP_SCRIPT_POLICY_LOADED_H
 #define NEAP_SCRIPT_POLICY_LOADED_H
 
-#include "script/sandbox/sandbox.h"
+#include "bundle.h"
 
 #include <neap/policy.h>
 
@@ -12,7 +12,7 @@
 /** Every neap_policy is the start of one of these. */
 typedef struct neap_loaded {
     neap_policy policy;
-    neap_sources sources;
+    neap_bundle bundle;
     const char *extends; /* the shipped policy that it requires, or NULL */
     neap_image image;
     const struct neap_hook *traced; /* or NULL */

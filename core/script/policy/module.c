@@ -15,7 +15,8 @@
 struct neap_module {
     neap_loaded *owner;
     const char *path;
-    cJSON *functions; /* their names */
+    cJSON *functions;   /* their names */
+    neap_bundle bundle; /* what only the module needs is no part of the policy */
     neap_image image;
     neap_arena arena;
 };
@@ -51,7 +52,7 @@ static int run_module(lua_State *L)
 static int run(const neap_module *module, neap_sandbox *sandbox, lua_CFunction body, void *arg,
                neap_error *err)
 {
-    sandbox->sources = &module->owner->sources;
+    sandbox->sources = &module->bundle.sources;
     neap_code code = neap_sandbox_run(sandbox, body, arg);
     if (code != NEAP_OK)
         neap_fail(err, code, "policy %s: %s: %s", module->owner->policy.name, module->path, sandbox->message);
@@ -64,10 +65,14 @@ int neap_module_load(neap_module **out, neap_policy *policy, const char *path, n
     module->owner = (neap_loaded *)neap_policy_retain(policy);
     module->path = neap_arena_strdup(&module->arena, path);
     module->functions = neap_json_array(&module->arena);
+    const neap_bundle *shared = &module->owner->bundle;
+    neap_bundle_open(&module->bundle, &shared->sources, shared->folder, shared->libs, &module->arena);
     neap_sandbox *sandbox = NULL;
     int rc = neap_state_create(&sandbox, NEAP_REGION_MODULE, err);
     if (rc == NEAP_OK)
         rc = run(module, sandbox, run_module, module, err);
+    if (rc == NEAP_OK)
+        rc = neap_bundle_close(&module->bundle, policy->parent_kind, true, err);
     if (rc == NEAP_OK)
         module->image = neap_sandbox_save(sandbox);
     else

@@ -1,6 +1,7 @@
 /* Copying into a policy's files the built-in modules that it uses, so that they are part of its revision. */
 #include "pin.h"
 
+#include "folder.h"
 #include "script/sandbox/builtin.h"
 
 #include <neap/policy.h>
@@ -29,8 +30,8 @@ static const char *module_of(const char *path, neap_arena *arena)
 static bool mentions(const cJSON *files, const char *module)
 {
     NEAP_JSON_EACH (file, files) {
-        const char *text =
-            cJSON_IsString(file) && !neap_same(file->string, "model.lua") ? file->valuestring : "";
+        bool is_code = neap_is_lua_path(file->string) && !neap_same(file->string, "model.lua");
+        const char *text = is_code && cJSON_IsString(file) ? file->valuestring : "";
         for (const char *at = strstr(text, module); at; at = strstr(at + 1, module))
             if (at > text && strchr("\"'[", at[-1]) && strchr("\"']./", at[strlen(module)]))
                 return true;
@@ -58,5 +59,6 @@ void neap_policy_publish(const neap_policy *policy, neap_masker *masker)
     cJSON *files = neap_json_copy(masker->arena, policy->files);
     neap_policy_pin(files, masker->arena);
     NEAP_JSON_EACH (file, files)
-        neap_mask_public(masker, file->valuestring);
+        if (neap_is_lua_path(file->string))
+            neap_mask_public(masker, file->valuestring);
 }

@@ -6,7 +6,7 @@
 
 #include <neap/policy.h>
 
-/** Tells the masker that all of that text is public. */
+/** Tells the masker that all of its Lua is public. Its other files may hold Secrets. */
 void neap_policy_publish(const neap_policy *policy, neap_masker *masker);
 
 #endif

@@ -1,4 +1,6 @@
 /* Finding a policy's files, running them once, and keeping the state that they leave. */
+#include "load.h"
+
 #include "folder.h"
 #include "loaded.h"
 #include "script/bindings/pass.h"
@@ -33,7 +35,7 @@ static int run_policy(lua_State *L)
     neap_run_file(L, NULL, MAIN_FILE);
 
     neap_sandbox_hold(sandbox);
-    const char *file = main_name(&loaded->sources, &sandbox->scratch);
+    const char *file = main_name(&loaded->bundle.sources, &sandbox->scratch);
     if (!lua_istable(L, -1))
         neap_raise(L, "%s: the file must end by returning its policy: return neap.policy({ ... })", file);
     neap_error err;
@@ -52,12 +54,12 @@ static int make_image(neap_loaded *loaded, neap_error *err)
     int rc = neap_state_create(&sandbox, NEAP_REGION_POLICY, err);
     if (rc < 0)
         return rc;
-    sandbox->sources = &loaded->sources;
+    sandbox->sources = &loaded->bundle.sources;
     rc = neap_sandbox_run(sandbox, run_policy, loaded);
     if (rc == NEAP_OK)
         loaded->image = neap_sandbox_save(sandbox);
     else if (rc == NEAP_ERUNAWAY)
-        neap_fail(err, rc, "%s: %s", main_name(&loaded->sources, &loaded->arena), sandbox->message);
+        neap_fail(err, rc, "%s: %s", main_name(&loaded->bundle.sources, &loaded->arena), sandbox->message);
     else
         neap_fail(err, rc, "%s", sandbox->message);
     neap_sandbox_close(sandbox);
@@ -75,8 +77,17 @@ static const char *revision_of(const cJSON *files, neap_arena *arena)
     return neap_arena_strndup(arena, digest.hex, REVISION_DIGITS);
 }
 
-static int compile(neap_policy **out, const neap_sources *sources, neap_error *err)
+/* Where a policy's text comes from. */
+typedef struct location {
+    neap_sources sources;
+    const char *folder; /* on disk, or NULL */
+    const cJSON *libs;
+    neap_reads *reads;
+} location;
+
+static int compile(neap_policy **out, const location *from, neap_error *err)
 {
+    const neap_sources *sources = &from->sources;
     *out = NULL;
     if (!neap_json_get(sources->files, MAIN_FILE))
         return neap_fail(err, NEAP_ENOTFOUND, "%s has no " MAIN_FILE, sources->origin);
@@ -85,24 +96,29 @@ static int compile(neap_policy **out, const neap_sources *sources, neap_error *e
             return neap_fail(err, NEAP_EINVALID, "%s/%s is not text", sources->origin, file->string);
 
     neap_loaded *loaded = neap_alloc(sizeof *loaded);
-    neap_arena *arena = &loaded->arena;
+    neap_bundle *bundle = &loaded->bundle;
     loaded->references = 1;
-    loaded->policy.files = neap_json_copy(arena, sources->files);
-    loaded->policy.revision = revision_of(sources->files, arena);
-    loaded->sources = (neap_sources){.files = loaded->policy.files,
-                                     .origin = neap_arena_strdup(arena, sources->origin),
-                                     .main = neap_arena_strdup(arena, sources->main)};
+    neap_bundle_open(bundle, sources, from->folder, from->libs, &loaded->arena);
+    loaded->policy.files = bundle->sources.files;
     int rc = make_image(loaded, err);
-    if (rc < 0)
+    if (rc == NEAP_OK)
+        rc = neap_bundle_close(bundle, loaded->policy.parent_kind, false, err);
+    if (from->reads) {
+        from->reads->paths = neap_json_copy(from->reads->arena, bundle->asked);
+        from->reads->listed = bundle->listed;
+    }
+    if (rc < 0) {
         neap_policy_free(&loaded->policy);
-    else
-        *out = &loaded->policy;
-    return rc;
+        return rc;
+    }
+    loaded->policy.revision = revision_of(loaded->policy.files, &loaded->arena);
+    *out = &loaded->policy;
+    return NEAP_OK;
 }
 
 int neap_policy_compile(neap_policy **out, const cJSON *files, const char *origin, neap_error *err)
 {
-    return compile(out, &(neap_sources){.files = files, .origin = origin}, err);
+    return compile(out, &(location){.sources = {.files = (cJSON *)files, .origin = origin}}, err);
 }
 
 static bool has_suffix(const char *text, const char *suffix)
@@ -113,37 +129,38 @@ static bool has_suffix(const char *text, const char *suffix)
 
 static bool is_policy_file(const char *path)
 {
-    return has_suffix(path, ".lua") && !has_suffix(path, "_spec.lua") && !neap_has_prefix(path, "spec/");
+    return neap_is_lua_path(path) && !neap_is_spec_path(path);
 }
 
-static bool find_shipped(neap_sources *out, const char *name, neap_arena *arena)
+static bool find_shipped(location *out, const char *name, neap_arena *arena)
 {
     const char *prefix = neap_arena_printf(arena, "%s/", name);
     cJSON *files = neap_json_object(arena);
     for (const neap_builtin *file = neap_builtins; file->path; file++)
         if (neap_has_prefix(file->path, prefix) && is_policy_file(file->path + strlen(prefix)))
             neap_json_set_str(arena, files, file->path + strlen(prefix), file->text);
-    *out = (neap_sources){.files = files, .origin = name};
+    out->sources = (neap_sources){.files = files, .origin = name};
     return neap_json_get(files, MAIN_FILE) != NULL;
 }
 
-static int read_folder(neap_sources *out, const char *path, size_t length, neap_arena *arena, neap_error *err)
+static int read_folder(location *out, const char *path, size_t length, neap_arena *arena, neap_error *err)
 {
     while (length > 1 && path[length - 1] == '/')
         length--;
     cJSON *files = NULL;
     const char *folder = length > 0 ? neap_arena_strndup(arena, path, length) : ".";
     int rc = neap_read_lua_folder(&files, folder, is_policy_file, arena, err);
-    *out = (neap_sources){.files = files, .origin = folder};
+    out->sources = (neap_sources){.files = files, .origin = folder};
+    out->folder = folder;
     return rc;
 }
 
-static int read_file(neap_sources *out, const char *path, neap_arena *arena, neap_error *err)
+static int read_file(location *out, const char *path, neap_arena *arena, neap_error *err)
 {
     cJSON *files = neap_json_object(arena), *text = NULL;
     int rc = neap_read_lua_file(&text, path, arena, err);
     neap_json_set(arena, files, MAIN_FILE, text);
-    *out = (neap_sources){.files = files, .origin = path, .main = path};
+    out->sources = (neap_sources){.files = files, .origin = path, .main = path};
     return rc;
 }
 
@@ -159,7 +176,7 @@ static int no_such_policy(const char *name, int cause, neap_arena *arena, neap_e
 }
 
 /* A folder that holds no policy does not hide the shipped one of its name. */
-static int find_sources(neap_sources *out, const char *path, neap_arena *arena, neap_error *err)
+static int find_sources(location *out, const char *path, neap_arena *arena, neap_error *err)
 {
     struct stat status;
     int cause = stat(path, &status) == 0 ? 0 : errno;
@@ -176,16 +193,52 @@ static int find_sources(neap_sources *out, const char *path, neap_arena *arena, 
                  : neap_fail(err, NEAP_ENOTFOUND, "%s has no " MAIN_FILE, path);
 }
 
-int neap_policy_load(neap_policy **out, const char *path_or_name, neap_error *err)
+static int check_libs(const cJSON *libs, neap_error *err)
+{
+    NEAP_JSON_EACH (lib, libs) {
+        struct stat status;
+        int cause = stat(lib->valuestring, &status) != 0 ? errno : S_ISDIR(status.st_mode) ? 0 : ENOTDIR;
+        if (cause)
+            return neap_fail(err, NEAP_ENOTFOUND, "--lib %s: %s", lib->valuestring, strerror(cause));
+    }
+    return NEAP_OK;
+}
+
+int neap_policy_load_with(neap_policy **out, const char *path_or_name, const cJSON *libs, neap_reads *reads,
+                          neap_error *err)
 {
     neap_arena scratch = NEAP_ARENA_INIT;
-    neap_sources sources = {0};
+    location from = {.libs = libs, .reads = reads};
     *out = NULL;
-    int rc = find_sources(&sources, path_or_name, &scratch, err);
+    int rc = check_libs(libs, err);
     if (rc == NEAP_OK)
-        rc = compile(out, &sources, err);
+        rc = find_sources(&from, path_or_name, &scratch, err);
+    if (rc == NEAP_OK)
+        rc = compile(out, &from, err);
     neap_arena_release(&scratch);
     return rc;
+}
+
+int neap_policy_load(neap_policy **out, const char *path_or_name, neap_error *err)
+{
+    return neap_policy_load_with(out, path_or_name, NULL, NULL, err);
+}
+
+const cJSON *neap_policy_libs(const neap_policy *policy)
+{
+    return ((const neap_loaded *)policy)->bundle.libs;
+}
+
+const char *neap_policy_borrowed(const neap_policy *policy, const char *key)
+{
+    return neap_json_str(neap_json_get(((const neap_loaded *)policy)->bundle.sources.places, key), "");
+}
+
+const char *neap_policy_data_path(const char *key)
+{
+    if (neap_has_prefix(key, NEAP_BINARY_PREFIX))
+        return key + strlen(NEAP_BINARY_PREFIX);
+    return neap_is_lua_path(key) ? NULL : key;
 }
 
 neap_policy *neap_policy_retain(neap_policy *policy)

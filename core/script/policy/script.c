@@ -268,7 +268,7 @@ int neap_script_begin(neap_script **out, const neap_policy *policy, const neap_s
     int rc = neap_sandbox_open(&script->sandbox, NEAP_REGION_POLICY, &loaded->image, err);
     if (rc < 0)
         return rc;
-    script->sandbox->sources = &loaded->sources;
+    script->sandbox->sources = &loaded->bundle.sources;
     script->sandbox->results = script->arena;
     script->sandbox->host = script;
     script->sandbox->print = neap_script_print;

@@ -17,9 +17,11 @@ void neap_preload(lua_State *L, const char *name);
 /** Pushes the module "neap". */
 void neap_push_helpers(lua_State *L);
 
-/** `print`, and `neap.merge`: bindings. */
+/** `print`, `neap.merge`, `neap.template` and `neap.file`: bindings. */
 int neap_lua_print(lua_State *L);
 int neap_lua_merge(lua_State *L);
+int neap_lua_template(lua_State *L);
+int neap_lua_file(lua_State *L);
 
 /** Pushes the function compiled from `text`, or raises. `name` is its file in messages. */
 void neap_load_text(lua_State *L, const char *text, const char *name);

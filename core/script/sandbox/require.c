@@ -45,6 +45,8 @@ static const char *find_file(lua_State *L, const char *folder, const char *path)
     }
     if (sources->main && strcmp(path, "policy.lua") == 0)
         lua_pushstring(L, sources->main);
+    else if (neap_json_get(sources->places, path))
+        lua_pushstring(L, neap_json_get(sources->places, path)->valuestring);
     else
         lua_pushfstring(L, "%s/%s", sources->origin, path);
     return neap_json_str(neap_json_get(sources->files, path), "");
@@ -140,6 +142,18 @@ static bool is_module_name(const char *name, size_t length)
            !strstr(name, "..");
 }
 
+/* Raises unless the module is now among the policy's files. */
+static void find_elsewhere(lua_State *L, const char *name)
+{
+    neap_sandbox *sandbox = neap_sandbox_of(L);
+    neap_error err;
+    neap_sandbox_hold(sandbox);
+    int rc = sandbox->sources->find_module(sandbox->sources, name, &err);
+    neap_sandbox_release(sandbox);
+    if (rc < 0)
+        luaL_error(L, "require: %s", err.message);
+}
+
 static int require(lua_State *L)
 {
     size_t length = 0;
@@ -159,11 +173,14 @@ static int require(lua_State *L)
             return 1;
         return luaL_error(L, "require: neap has no module \"%s\"", name);
     }
-    if (run_named(L, folder_of_caller(L), name))
+    const char *folder = folder_of_caller(L);
+    if (run_named(L, folder, name))
         return 1;
-    return luaL_error(L, "require: there is no %s.lua in the policy's folder%s", luaL_gsub(L, name, ".", "/"),
-                      neap_sandbox_of(L)->sources->main ? ": only a folder with policy.lua has other files"
-                                                        : "");
+    if (!folder)
+        find_elsewhere(L, name);
+    if (run_named(L, folder, name))
+        return 1;
+    return luaL_error(L, "require: there is no %s.lua in the policy's folder", luaL_gsub(L, name, ".", "/"));
 }
 
 const char *neap_extended_policy(lua_State *L)

@@ -33,11 +33,18 @@ typedef struct neap_image {
     lua_State *state;
 } neap_image;
 
-/** The files that `require` finds by a bare name. */
+/** Before the path of a file that is not text, and so is kept in base64. */
+#define NEAP_BINARY_PREFIX "<base64>/"
+
+/** The files that `require` finds by a bare name, and that `neap.file` reads. */
 typedef struct neap_sources {
-    const cJSON *files;
+    cJSON *files;
     const char *origin; /* the folder, in messages */
     const char *main;   /* policy.lua, in messages, if it has another name; or NULL */
+    cJSON *places;      /* by path, the names in messages of files from other folders; or NULL */
+    /* Each adds to `files` what is not there yet, or says why not. The sandbox must be held. */
+    int (*find_module)(const struct neap_sources *sources, const char *name, neap_error *err);
+    int (*find_file)(const struct neap_sources *sources, const char *path, neap_error *err);
 } neap_sources;
 
 typedef struct neap_sandbox {

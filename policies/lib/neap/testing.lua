@@ -7,6 +7,7 @@ local testing = {}
 ---@field objects? (string|table)[] Files, or objects.
 ---@field params? table<string, string>
 ---@field namespace? string
+---@field lib? string|string[] Folders of modules, as for `--lib`.
 ---@field args? string[] Further flags.
 
 ---@class neap.testing.Simulation: neap.testing.Options
@@ -111,6 +112,10 @@ local function command(verb, options)
   end
   for key, value in pairs(options.params or {}) do
     self:add("--param", key .. "=" .. value)
+  end
+  local lib = options.lib
+  for _, folder in ipairs(type(lib) == "table" and lib or { lib }) do
+    self:add("--lib", folder)
   end
   if options.namespace then
     self:add("-n", options.namespace)

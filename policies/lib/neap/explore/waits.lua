@@ -15,7 +15,8 @@ end
 ---@param path string
 ---@return boolean
 local function is_policy_code(path)
-  return not (path:find("^<neap>/lib/") or path:find("^model[./]") or path:find("^spec/"))
+  return path:sub(-4) == ".lua"
+    and not (path:find("^<neap>/lib/") or path:find("^model[./]") or path:find("^spec/"))
 end
 
 ---@param files table<string, string> By path.
