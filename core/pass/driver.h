@@ -37,7 +37,7 @@ typedef struct neap_driver {
     cJSON *unavailable; /* as in neap_pass */
     unsigned rounds;
     int64_t cpu_us;  /* of all rounds */
-    neap_memo *memo; /* for the host to set, or NULL */
+    neap_memo *memo; /* for the host to set, or NULL. With one, rounds also pause: see pause.h */
 } neap_driver;
 
 typedef enum {

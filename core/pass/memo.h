@@ -16,7 +16,7 @@ typedef struct neap_memo {
 
 /** Before each round. `binding` stands for the policy, params and view; another one empties the memo. */
 void neap_memo_bind(neap_memo *memo, uint64_t binding);
-/** As neap_plan_build, for the round with that index. The plan lasts until the next call, and uses `arena`. */
+/** As neap_pause_plan, for the round with that index. The plan lasts until the next call, and uses `arena`. */
 const neap_plan *neap_memo_plan(neap_memo *memo, unsigned index, const neap_pass *pass, neap_arena *arena);
 /**
  * Ends a pass with its plan, which lies in the two arenas. If the plan is worth keeping, the memo takes their

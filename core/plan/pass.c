@@ -201,16 +201,17 @@ static void record_basis(const planner *p, const neap_error *err)
 {
     neap_basis *basis = &p->plan->record->basis;
     *basis = p->basis;
-    if (p->origin || p->fallback->ran_away || err->code == NEAP_ERUNAWAY)
+    basis->partial |= p->origin != NULL;
+    if (p->fallback->ran_away || err->code == NEAP_ERUNAWAY)
         basis->steady_until_ms = 0;
     else if (p->plan->code != NEAP_EASK && p->requeue_ms > 0)
         basis->steady_until_ms -= p->requeue_ms;
 }
 
-neap_plan *neap_plan_build(const neap_pass *pass, neap_arena *arena)
+neap_plan *neap_plan_build_waiting(const neap_pass *pass, const neap_patience *patience, neap_arena *arena)
 {
     fallback f = {.calls = NEAP_NEW(arena, component_call, pass->policy->component_count)};
-    planner fresh = {.pass = pass, .arena = arena, .fallback = &f, .basis = {INT64_MAX}};
+    planner fresh = {.pass = pass, .arena = arena, .patience = patience, .fallback = &f, .basis = {INT64_MAX}};
     planner p = fresh;
     neap_error err = NEAP_ERROR_INIT;
     int rc = attempt(&p, NULL, &err);
@@ -220,7 +221,7 @@ neap_plan *neap_plan_build(const neap_pass *pass, neap_arena *arena)
         rc = attempt(&p, NULL, &err);
     }
     if (rc < 0 && rc != NEAP_EASK && neap_fallback_revert(&f, &p, &err)) {
-        fresh.basis.steady_until_ms = 0; /* what the first attempt read is forgotten */
+        fresh.basis.partial = true; /* what the first attempt read is forgotten */
         p = fresh;
         rc = attempt(&p, NULL, &err);
     }
@@ -238,6 +239,11 @@ neap_plan *neap_plan_build(const neap_pass *pass, neap_arena *arena)
         neap_plan_give_up(&p, f.cause.code && rc != NEAP_EASK ? &f.cause : &err);
     record_basis(&p, &err);
     return p.plan;
+}
+
+neap_plan *neap_plan_build(const neap_pass *pass, neap_arena *arena)
+{
+    return neap_plan_build_waiting(pass, NULL, arena);
 }
 
 const neap_basis *neap_plan_basis(const neap_plan *plan)

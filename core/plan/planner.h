@@ -4,6 +4,7 @@
 
 #include "base/annotation.h"
 #include "basis.h"
+#include "waiting.h"
 
 #include <neap/fields.h>
 #include <neap/format.h>
@@ -102,6 +103,7 @@ typedef struct planner {
     neap_plan *plan;
     neap_reader reader;
     neap_script *script;
+    const neap_patience *patience; /* or NULL */
     const fallback *fallback;
     attempt_stage stage; /* how far it has come, and in which component */
     size_t component;

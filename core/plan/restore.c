@@ -113,7 +113,7 @@ const cJSON *neap_restore_record(planner *p, const cJSON *own)
         p->origin = neap_json_str(own, "/origin");
     if (own || !*p->ns)
         return own;
-    p->basis.steady_until_ms = 0; /* it looks among the children of others */
+    p->basis.partial = true; /* it looks among the children of others */
     const cJSON *copied = neap_record_find(p->pass->policy, p->pass->parent, p->arena);
     const char *former_id = neap_json_str(copied, "/parent");
     if (!p->origin)

@@ -2,6 +2,31 @@
 #include "planner.h"
 
 #include "script/policy/deadline.h"
+#include "script/policy/waiter.h"
+
+static void note_deadline(planner *p)
+{
+    if (neap_script_deadline(p->script) < p->basis.steady_until_ms)
+        p->basis.steady_until_ms = neap_script_deadline(p->script);
+}
+
+/* The planner does not stop for its own questions, so what it has decided without their answers is void. */
+static bool await_answers(void *arg)
+{
+    planner *p = arg;
+    if (p->questions->child || p->basis.partial || p->origin || p->sighted || p->fallback->ran_away)
+        return false;
+    note_deadline(p);
+    neap_plan *interim = NEAP_NEW(p->arena, neap_plan, 1);
+    *interim = (neap_plan){.parent_id = p->plan->parent_id,
+                           .code = NEAP_EASK,
+                           .effects = *neap_script_effects(p->script),
+                           .reads = p->reader.reads,
+                           .record = NEAP_NEW(p->arena, struct neap_record, 1)};
+    interim->record->basis = p->basis;
+    neap_members_free(&p->answers); /* they are about to grow */
+    return p->patience->wait(interim);
+}
 
 int neap_planner_script(planner *p, neap_error *err)
 {
@@ -23,7 +48,10 @@ int neap_planner_script(planner *p, neap_error *err)
         .parent_id = p->plan->parent_id,
         .removed = neap_fence_removed(p),
     };
-    return neap_script_begin(&p->script, pass->policy, input, err);
+    int rc = neap_script_begin(&p->script, pass->policy, input, err);
+    if (p->patience)
+        neap_script_set_waiter(p->script, (neap_waiter){await_answers, p, p->patience->give_way});
+    return rc;
 }
 
 void neap_planner_end_script(planner *p)
@@ -31,8 +59,7 @@ void neap_planner_end_script(planner *p)
     neap_effects *effects = &p->plan->effects;
     if (p->script) {
         *effects = *neap_script_effects(p->script);
-        if (neap_script_deadline(p->script) < p->basis.steady_until_ms)
-            p->basis.steady_until_ms = neap_script_deadline(p->script);
+        note_deadline(p);
         neap_script_end(p->script);
     } else {
         *effects = (neap_effects){neap_json_object(p->arena), neap_json_array(p->arena),

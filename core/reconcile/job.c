@@ -1,6 +1,7 @@
 #include "job.h"
 
 #include "apply.h"
+#include "pass/pause.h"
 #include "planning.h"
 #include "record.h"
 #include "release.h"
@@ -68,6 +69,7 @@ static void enter(neap_job *job, neap_stage stage)
 void neap_job_cancel(neap_job *job)
 {
     neap_executor *executor = job->work.of.executor;
+    neap_pause_drop(&job->work.plan_arena);
     neap_calls_close(&job->work.calls);
     neap_arena_release(&job->work.plan_arena);
     neap_arena_release(&job->work.arena);

@@ -1,6 +1,7 @@
 #include "planning.h"
 
 #include "apply.h"
+#include "pass/pause.h"
 
 #include <neap/text.h>
 
@@ -124,7 +125,7 @@ neap_stage neap_stage_plan(neap_work *w, neap_planning *planning)
     }
     w->shapes = plan ? w->of.host->accept(w->of.arg, plan, &planning->driver) : NULL;
     if (!w->shapes) {
-        neap_arena_release(&w->plan_arena); /* a job that waits for a Pod holds only its answers */
+        neap_pause_yield_arena(&w->plan_arena); /* jobs that wait for a Pod hold only their answers */
         return NEAP_STAGE_PLAN;
     }
     neap_memo_settle(&carryover->memo, plan, &w->plan_arena, &w->arena, &w->of.executor->memo_bytes);

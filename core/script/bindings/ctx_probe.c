@@ -21,8 +21,8 @@ const char *neap_question_key(neap_arena *arena, const cJSON *question)
     return neap_arena_strndup(arena, digest.hex, KEY_DIGITS);
 }
 
-/* The answer, or NULL after adding the question to the open ones. */
-static const cJSON *ask(lua_State *L, neap_script *script, const char *type, cJSON *table,
+/* The answer, or NULL after adding the question to the open ones. The key lasts as long as the binding. */
+static const cJSON *ask(const char **key, lua_State *L, neap_script *script, const char *type, cJSON *table,
                         const neap_path *path)
 {
     cJSON *request = NULL;
@@ -34,24 +34,36 @@ static const cJSON *ask(lua_State *L, neap_script *script, const char *type, cJS
         request = neap_fetch_request(L, script, table, path);
     cJSON *question = neap_json_object(script->arena);
     neap_json_add(script->arena, question, type, request);
-    const char *key = neap_question_key(&script->sandbox->scratch, question);
-    const cJSON *answer = neap_json_get(script->input.answers, key);
+    *key = neap_question_key(&script->sandbox->scratch, question);
+    const cJSON *answer = neap_json_get(script->input.answers, *key);
     if (!answer)
-        neap_json_set(script->arena, script->effects.questions, key, question);
+        neap_json_set(script->arena, script->effects.questions, *key, question);
     return answer;
 }
 
-static _Noreturn void await_answers(neap_script *script)
+static void await_answers(neap_script *script)
 {
-    neap_sandbox_abandon(script->sandbox, NEAP_EASK, "its probes have no answers yet");
+    const neap_waiter *waiter = &script->waiter;
+    bool answered = false;
+    if (waiter->wait) {
+        neap_sandbox_pause(script->sandbox, waiter->give_way);
+        answered = waiter->wait(waiter->arg);
+        neap_sandbox_unpause(script->sandbox);
+    }
+    if (!answered)
+        neap_sandbox_abandon(script->sandbox, NEAP_EASK, "its probes have no answers yet");
+    script->effects.questions = neap_json_object(script->arena);
 }
 
 /* Returns the answer, or its member `field`; or nil, the answer's error and its kind. */
 static int ask_one(lua_State *L, neap_script *script, const char *type, cJSON *table, const char *field)
 {
-    const cJSON *answer = ask(L, script, type, table, NEAP_PATH(NULL, "request"));
-    if (!answer)
+    const char *key = NULL;
+    const cJSON *answer = ask(&key, L, script, type, table, NEAP_PATH(NULL, "request"));
+    if (!answer) {
         await_answers(script);
+        answer = neap_json_get(script->input.answers, key);
+    }
     const cJSON *error = neap_json_get(answer, "error");
     if (error) {
         luaL_pushfail(L);
@@ -98,7 +110,7 @@ static int fetch(lua_State *L)
 }
 
 /* Asks the request on top of the stack, whose key is below it. */
-static const cJSON *ask_entry(lua_State *L, neap_script *script)
+static const cJSON *ask_entry(const char **key, lua_State *L, neap_script *script)
 {
     neap_path path = {.up = NEAP_PATH(NULL, "requests"), .key = "?"};
     if (lua_type(L, -2) == LUA_TSTRING)
@@ -110,7 +122,19 @@ static const cJSON *ask_entry(lua_State *L, neap_script *script)
     neap_raise_if(L, neap_shape_check(entry, &probe_shape, &path, &err), &err);
     cJSON *table =
         neap_only_one_of(L, entry, NEAP_CHOICES("http", "exec", "fetch"), "http, exec and fetch", &path);
-    return ask(L, script, table->string, table, NEAP_PATH(&path, table->string));
+    return ask(key, L, script, table->string, table, NEAP_PATH(&path, table->string));
+}
+
+/* Where an answer was missing, the results have its question's key. */
+static void fill_in_answers(lua_State *L, neap_script *script, int results)
+{
+    for (lua_pushnil(L); lua_next(L, results); lua_pop(L, 1)) {
+        if (lua_type(L, -1) != LUA_TSTRING)
+            continue;
+        lua_pushvalue(L, -2);
+        neap_push_result(L, script, neap_json_get(script->input.answers, lua_tostring(L, -2)));
+        lua_rawset(L, results);
+    }
 }
 
 static int probe(lua_State *L)
@@ -134,14 +158,20 @@ static int probe(lua_State *L)
             break;
         if (count > NEAP_MAX_QUESTIONS)
             neap_raise(L, "over %d requests at once", NEAP_MAX_QUESTIONS);
-        const cJSON *answer = ask_entry(L, script);
+        const char *key = NULL;
+        const cJSON *answer = ask_entry(&key, L, script);
         lua_pop(L, 1);
-        neap_push_result(L, script, answer);
+        if (answer)
+            neap_push_result(L, script, answer);
+        else
+            lua_pushstring(L, key);
         lua_rawset(L, RESULTS);
     }
-    if (neap_json_first(script->effects.questions))
-        await_answers(script);
     lua_settop(L, RESULTS);
+    if (neap_json_first(script->effects.questions)) {
+        await_answers(script);
+        fill_in_answers(L, script, RESULTS);
+    }
     return 1;
 }
 

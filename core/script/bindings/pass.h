@@ -3,6 +3,7 @@
 #define NEAP_SCRIPT_BINDINGS_PASS_H
 
 #include "base/mask.h"
+#include "script/policy/waiter.h"
 #include "script/sandbox/convert.h"
 #include "script/sandbox/shape.h"
 
@@ -21,6 +22,7 @@ struct neap_script {
     const char *component; /* the one being evaluated, or NULL */
     neap_output *output;   /* likewise */
     neap_effects effects;
+    neap_waiter waiter; /* or zeroed */
     size_t objects, lines, draws;
     neap_masker masker;
     uint64_t random_blocks;

@@ -352,6 +352,11 @@ const neap_effects *neap_script_effects(const neap_script *script)
     return &script->effects;
 }
 
+void neap_script_set_waiter(neap_script *script, neap_waiter waiter)
+{
+    script->waiter = waiter;
+}
+
 int64_t neap_script_deadline(const neap_script *script)
 {
     return script->loose_draws->child ? 0 : script->deadline_ms;

@@ -4,6 +4,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Sanitizers slow our bindings several times over, but not Lua, which is a system library. */
@@ -164,6 +165,24 @@ void neap_sandbox_release(neap_sandbox *sandbox)
     sandbox->holds--;
 }
 
+void neap_sandbox_pause(neap_sandbox *sandbox, void (*give_way)(void))
+{
+    running = NULL;
+    sandbox->give_way = give_way;
+    neap_ticker_stop();
+}
+
+void neap_sandbox_unpause(neap_sandbox *sandbox)
+{
+    neap_error err = NEAP_ERROR_INIT;
+    if (neap_ticker_start(on_tick, &err) < 0) {
+        fprintf(stderr, "neap: %s\n", err.message); /* it has run before, so the system is out of timers */
+        abort();
+    }
+    sandbox->give_way = NULL;
+    running = sandbox;
+}
+
 static void *allocate(void *arg, void *block, size_t old_size, size_t size)
 {
     neap_sandbox *sandbox = arg;
@@ -214,6 +233,8 @@ int neap_sandbox_open(neap_sandbox **out, neap_region region, const neap_image *
 {
     neap_sandbox *sandbox = &sandboxes[region];
     *out = NULL;
+    if (sandbox->give_way)
+        sandbox->give_way();
     if (sandbox->open)
         return neap_fail(err, NEAP_ERROR, "another script is still running");
     if (neap_ticker_start(on_tick, err) < 0)

@@ -65,6 +65,7 @@ typedef struct neap_sandbox {
 
     neap_heap *heap;
     bool open;
+    void (*give_way)(void); /* set while it is paused */
     sigjmp_buf escape;
     size_t results_before, printed;
     volatile sig_atomic_t outcome, holds, used_ms, expired;
@@ -88,6 +89,10 @@ neap_sandbox *neap_sandbox_of(lua_State *L);
 
 /** Ends the run with `code` and `message`, whatever the script does to catch it. */
 _Noreturn void neap_sandbox_abandon(neap_sandbox *sandbox, neap_code code, const char *message);
+
+/** In a binding: its time stands still until it is unpaused. Whoever needs its region calls `give_way`. */
+void neap_sandbox_pause(neap_sandbox *sandbox, void (*give_way)(void));
+void neap_sandbox_unpause(neap_sandbox *sandbox);
 
 /** While it is held, only neap_sandbox_poll enforces the time limit: so no script may be called. */
 void neap_sandbox_hold(neap_sandbox *sandbox);
