@@ -2,6 +2,7 @@
 #include "catalog.h"
 
 #include "history.h"
+#include "script/policy/versions.h"
 #include "status.h"
 
 #include <neap/format.h>
@@ -131,7 +132,7 @@ static void note_newest(entry *e, const policy_version *newest)
                  NULL);
     const policy_version *previous = newest->next;
     if (previous && previous->revision.policy &&
-        !neap_same(previous->revision.policy->parent_kind, newest->revision.policy->parent_kind))
+        !neap_policy_same_parents(previous->revision.policy, newest->revision.policy))
         announce_finalizers(e, NEAP_LOG_WARN);
 }
 

@@ -1,5 +1,7 @@
 #include "rollout.h"
 
+#include "script/policy/versions.h"
+
 #include <neap/format.h>
 #include <neap/log.h>
 #include <neap/record.h>
@@ -40,7 +42,7 @@ bool neap_revisions_set(neap_revisions *all, const neap_rollout *rollout, bool s
     for (neap_bound_revision *r = all->newest; r; r = r->next)
         r->wanted = false;
     for (size_t i = rollout->count; i-- > 0;)
-        if (neap_same(rollout->revisions[i].policy->parent_kind, rollout->revisions[0].policy->parent_kind))
+        if (neap_policy_same_parents(rollout->revisions[i].policy, rollout->revisions[0].policy))
             put_first(all, &rollout->revisions[i], host);
     return changed || all->newest != before;
 }

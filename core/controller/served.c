@@ -1,10 +1,16 @@
 #include "served.h"
 
+#include "script/policy/versions.h"
 #include "strays.h"
 
+#include <neap/log.h>
 #include <neap/text.h>
 
 #include <stdlib.h>
+
+enum {
+    TRIES_PER_VERSION = 4 /* a CRD that was applied with the Policy takes a moment to be served */
+};
 
 void neap_served_wake_all(neap_served *s)
 {
@@ -118,9 +124,23 @@ static void parent_changed(neap_informer *informer, const neap_object *before, c
     neap_parent_wake(p, before ? NEAP_CHANGE : NEAP_BULK);
 }
 
+/* A policy may store a version that the installed CRD lacks. Its parents need their repairs all the same. */
+static void try_next_version(neap_served *s)
+{
+    neap_informer *informer = &s->informer;
+    if (!informer->undiscovered || informer->undiscovered->code != NEAP_ENOTFOUND ||
+        informer->failures < TRIES_PER_VERSION)
+        return;
+    const cJSON *tried = s->versions->child;
+    while (!neap_same(tried->valuestring, informer->id))
+        tried = tried->next;
+    informer->id = (tried->next ? tried->next : s->versions->child)->valuestring;
+}
+
 static void parents_state(neap_informer *informer)
 {
     neap_served *s = informer->owner;
+    try_next_version(s);
     if (s->synced || !neap_informer_synced(informer))
         return;
     s->synced = true;
@@ -139,6 +159,9 @@ static void parents_discovered(neap_informer *informer, const neap_kind *kind)
     const char *own = s->selector ? s->selector : "";
     const char *shard = informer->options->selector ? informer->options->selector : "";
     const char *selector = neap_arena_printf(&s->arena, "%s%s%s", own, *own && *shard ? "," : "", shard);
+    if (!neap_same(kind->id, s->versions->child->valuestring))
+        neap_log(NEAP_LOG_WARN, "the installed CRD lacks the policy's version: apply the CRD, then restart neap",
+                 "policy", s->name, "using", kind->id, NULL);
     neap_informer_open(informer, kind, informer->options->ns, *selector ? selector : NULL);
     s->parents.store = neap_feed_store(informer->feed);
 }
@@ -150,8 +173,9 @@ neap_served *neap_served_new(const neap_policy *policy, const neap_controller_op
     neap_served *s = neap_alloc(sizeof *s);
     s->name = neap_arena_strdup(&s->arena, policy->name);
     s->selector = neap_arena_strdup(&s->arena, policy->parent_selector);
-    s->informer = (neap_informer){options,  cache, s->name, neap_arena_strdup(&s->arena, policy->parent_kind),
-                                  &handler, s};
+    s->versions = neap_policy_served_kinds(policy, &s->arena);
+    s->revision = neap_arena_strdup(&s->arena, policy->revision);
+    s->informer = (neap_informer){options, cache, s->name, s->versions->child->valuestring, &handler, s};
     s->parents = (neap_parents){scheduler, s, s->name};
     s->host = (neap_revision_host){options, cache, object_changed, revision_ready, view_changed, s};
     s->revisions.parents = &s->parents;
@@ -171,6 +195,8 @@ void neap_served_free(neap_served *s)
 
 bool neap_served_fits(const neap_served *s, const neap_policy *policy)
 {
+    if (neap_same(s->revision, policy->revision))
+        return true;
     return neap_same(s->informer.id, policy->parent_kind) && neap_same(s->selector, policy->parent_selector);
 }
 

@@ -9,6 +9,8 @@ typedef struct neap_served {
     const char *name;
     const char *selector;   /* the policy's own, or NULL */
     neap_informer informer; /* of the parents */
+    const cJSON *versions;  /* the ids of their kind that the informer may try, the policy's own first */
+    const char *revision;   /* of the policy that names those */
     bool synced;
     neap_parents parents;
     neap_revision_host host;

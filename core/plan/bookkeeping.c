@@ -101,16 +101,25 @@ void neap_bookkeeping_stamp(const planner *p, const slot *at, cJSON *object)
     }
 }
 
-/* A reference to an earlier parent of the same name would have the child collected as garbage. */
+/*
+ * A reference to an earlier parent of the same name would have the child collected as garbage. One through a
+ * version that is no longer served would keep the collector from ever finding the owner.
+ */
 static void mend_references(const planner *p, const slot *at, const cJSON *live, cJSON *metadata)
 {
     if (!p->uid || neap_refers_to_parent(p, at->desired->object))
         return;
     const cJSON *existing = neap_json_at(live, "/metadata/ownerReferences");
     size_t naming = 0, wanted = wants_reference(p, at);
-    NEAP_JSON_EACH (reference, existing)
-        naming += neap_names_parent(p, reference);
-    if (naming == wanted && (!wanted || neap_refers_to_parent(p, live)))
+    bool current = true;
+    NEAP_JSON_EACH (reference, existing) {
+        if (!neap_names_parent(p, reference))
+            continue;
+        naming++;
+        current &= !p->pass->policy->crd ||
+                   neap_json_is(reference, "/apiVersion", p->plan->parent_kind->api_version);
+    }
+    if (naming == wanted && current && (!wanted || neap_refers_to_parent(p, live)))
         return;
 
     cJSON *references = neap_json_set(p->arena, metadata, "ownerReferences", neap_json_array(p->arena));

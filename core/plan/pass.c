@@ -1,6 +1,8 @@
 /* A pass from start to end. */
 #include "planner.h"
 
+#include "script/policy/versions.h"
+
 #include "script/policy/memory.h"
 
 static void begin(planner *p)
@@ -11,7 +13,7 @@ static void begin(planner *p)
     neap_plan *plan = p->plan = NEAP_NEW(arena, neap_plan, 1);
     *plan = (neap_plan){
         .policy = policy,
-        .parent_kind = neap_kinds_find(pass->view->kinds, policy->parent_kind),
+        .parent_kind = neap_policy_kind_for(policy, pass->view->kinds, pass->parent),
         .parent = pass->parent,
         .now_ms = pass->now_ms,
         .components = NEAP_NEW(arena, neap_component_state, policy->component_count),
@@ -47,6 +49,16 @@ static const cJSON *with_default_spec(const planner *p)
     return parent;
 }
 
+/* During a policy swap, an earlier revision may be given a parent in a later version of its kind. */
+static const cJSON *in_own_version(const planner *p, const cJSON *parent)
+{
+    if (neap_same(p->plan->parent_kind->id, p->pass->policy->parent_kind))
+        return parent;
+    cJSON *converted = neap_json_copy(p->arena, parent);
+    neap_policy_convert(p->pass->policy, converted, p->arena);
+    return converted;
+}
+
 static int identify(planner *p, neap_error *err)
 {
     const neap_kind *kind = p->plan->parent_kind;
@@ -55,7 +67,7 @@ static int identify(planner *p, neap_error *err)
     p->uid = neap_json_str(p->pass->parent, "/metadata/uid");
     if (!kind || !p->name)
         return neap_fail(err, NEAP_EINVALID, "the parent has no name, or its kind is not known");
-    p->parent = with_default_spec(p);
+    p->parent = in_own_version(p, with_default_spec(p));
     p->ns = kind->namespaced && ns ? ns : "";
     p->identity =
         neap_arena_printf(p->arena, "%s:%s/%s/%s/%s", policy, kind->group, kind->name, p->ns, p->name);

@@ -1,6 +1,7 @@
 #include "reduced.h"
 
 #include "planner.h"
+#include "script/policy/versions.h"
 
 static neap_plan *copy_plan(const neap_plan *plan, neap_arena *arena)
 {
@@ -35,7 +36,7 @@ const neap_plan *neap_plan_conditions_only(const neap_plan *plan, neap_arena *ar
 
 const neap_plan *neap_plan_without_policy(const neap_pass *pass, neap_arena *arena)
 {
-    const neap_kind *kind = neap_kinds_find(pass->view->kinds, pass->policy->parent_kind);
+    const neap_kind *kind = neap_policy_kind_for(pass->policy, pass->view->kinds, pass->parent);
     const char *ns = neap_json_str(pass->parent, "/metadata/namespace");
     char *id = neap_arena_alloc(arena, 33);
     neap_parent_id(id, pass->policy->name, kind, ns ? ns : "", neap_json_str(pass->parent, "/metadata/name"));

@@ -1,5 +1,7 @@
 #include "cluster.h"
 
+#include "script/policy/versions.h"
+
 #include <neap/client.h>
 #include <neap/format.h>
 #include <neap/text.h>
@@ -121,13 +123,18 @@ static int list_parents(preview_inputs *out, const preview_workspace *workspace,
 {
     const neap_kind *kind = neap_kinds_find(workspace->kinds, policy->parent_kind);
     size_t first = out->count;
-    int rc = preview_cluster_list(out, cluster, kind, ns, policy->parent_selector, workspace->arena, err);
+    int rc = NEAP_ENOTFOUND;
+    NEAP_JSON_EACH (id, neap_policy_served_kinds(policy, workspace->arena))
+        if (rc == NEAP_ENOTFOUND) /* the installed CRD may not have the policy's own version yet */
+            rc = preview_cluster_list(out, cluster, neap_kinds_find(workspace->kinds, id->valuestring), ns,
+                                      policy->parent_selector, workspace->arena, err);
     if (rc == NEAP_ENOTFOUND && policy->crd) {
         cluster->warn("the cluster does not serve %s yet; 'neap manifests' installs it", kind->id);
         return NEAP_OK;
     }
     for (size_t i = first; i < out->count; i++) {
         out->items[i].parent = true;
+        preview_document_convert(&out->items[i], workspace);
         if (policy->crd && kind->openapi)
             default_parent(&out->items[i], workspace->arena);
     }

@@ -1,5 +1,7 @@
 #include "inputs.h"
 
+#include "script/policy/versions.h"
+
 #include <neap/format.h>
 #include <neap/selector.h>
 #include <neap/text.h>
@@ -85,6 +87,13 @@ void preview_inputs_put(preview_inputs *inputs, const preview_document *document
     neap_index_put(&inputs->positions, key, position, arena);
 }
 
+void preview_document_convert(preview_document *document, const preview_workspace *workspace)
+{
+    for (size_t i = 0; i < workspace->policy_count; i++)
+        if (neap_policy_convert(workspace->policies[i], document->object, workspace->arena))
+            document->kind = neap_kinds_of(workspace->kinds, document->object);
+}
+
 int preview_inputs_select(preview_inputs *inputs, const preview_workspace *workspace, const char *labels,
                           neap_error *err)
 {
@@ -94,6 +103,8 @@ int preview_inputs_select(preview_inputs *inputs, const preview_workspace *works
     for (size_t i = 0; i < inputs->count; i++) {
         preview_document *document = &inputs->items[i];
         bool served = false;
+        if (document->parent)
+            preview_document_convert(document, workspace);
         for (size_t j = 0; document->parent && j < workspace->policy_count; j++)
             served = served || preview_policy_serves(workspace->policies[j], document->object);
         document->parent =

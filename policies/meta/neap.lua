@@ -39,6 +39,14 @@
 ---@field plural? string
 ---@field shortNames? string[]
 ---@field columns? { name: string, type: string, jsonPath: string, description?: string, priority?: integer }[]
+---@field scale? { spec: string, status: string, selector?: string } Paths such as ".spec.replicas", for `kubectl scale` and autoscalers.
+---@field versions? (string|neap.Version)[] Further versions of the kind, with the same schema. That of `apiVersion` is the stored one.
+
+---@class neap.Version
+---@field name string Such as "v1beta1".
+---@field served? boolean False: it stays in the CRD, but the API server refuses it.
+---@field deprecated? boolean Whoever uses it gets a warning.
+---@field deprecationWarning? string The text of that warning.
 
 ---@class neap.Read
 ---@field kind string Such as "v1/Node".

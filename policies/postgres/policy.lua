@@ -21,6 +21,7 @@ return neap.policy({
       schema.check(ctx)
       pod.blueprint(ctx, nil)
     end,
+    scale = { spec = ".spec.instances", status = ".status.instances", selector = ".status.selector" },
     columns = {
       { name = "Instances", type = "integer", jsonPath = ".spec.instances" },
       { name = "Healthy", type = "integer", jsonPath = ".status.healthyInstances" },
@@ -65,6 +66,8 @@ return neap.policy({
     local healthy = set and set:where(function(m)
       return m.healthy
     end)
-    return { primary = set and set.primary and set.primary.name, healthyInstances = #(healthy or {}) }
+    local status = { primary = set and set.primary and set.primary.name, healthyInstances = #(healthy or {}) }
+    status.instances, status.selector = members.scale(ctx.name)
+    return status
   end,
 })

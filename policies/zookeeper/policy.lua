@@ -1,5 +1,6 @@
 -- ZooKeeper. The ensemble elects its leader; this policy decides who votes, and who may be stopped.
 local neap = require("neap")
+local members = require("neap.members")
 local ensemble = require("ensemble")
 local schema = require("schema")
 
@@ -22,6 +23,7 @@ return neap.policy({
     validate = function(ctx)
       schema.validate(ctx, ctx.name, ctx.spec, "spec")
     end,
+    scale = { spec = ".spec.replicas", status = ".status.replicas", selector = ".status.selector" },
     columns = {
       { name = "Replicas", type = "integer", jsonPath = ".spec.replicas" },
       { name = "Serving", type = "integer", jsonPath = ".status.serving" },
@@ -30,6 +32,8 @@ return neap.policy({
   },
   components = { zookeeper = ensemble.component({ validated = true }) },
   status = function(ctx)
-    return ensemble.status(ctx.name)
+    local status = ensemble.status(ctx.name)
+    status.replicas, status.selector = members.scale(ctx.name)
+    return status
   end,
 })

@@ -1,6 +1,8 @@
 #include "admit.h"
 
+#include "cli/output/print.h"
 #include "files.h"
+#include "script/policy/versions.h"
 
 #include <neap/text.h>
 
@@ -11,6 +13,27 @@ static int fail_at(const preview_document *document, int line, neap_arena *arena
 {
     return neap_wrap(err, "%s:%d: %s", document->file, line ? line : document->line,
                      preview_object_label(arena, document->object));
+}
+
+/* As the API server would. One that it has stored is in whatever version it was asked for. */
+static int admit_version(const preview_document *document, const preview_workspace *workspace, neap_error *err)
+{
+    neap_arena *arena = workspace->arena;
+    bool stored = neap_json_at(document->object, "/metadata/resourceVersion");
+    for (size_t i = 0; i < workspace->policy_count; i++) {
+        const neap_policy *policy = workspace->policies[i];
+        const cJSON *version = neap_policy_version_of(policy, document->object);
+        const char *warning = neap_policy_deprecation(policy, document->object, arena);
+        if (version && !stored && !neap_json_true(version, "/served"))
+            return neap_fail(err, NEAP_EINVALID, "%s: version %s is no longer served; write %s",
+                             preview_document_label(arena, document), neap_json_str(version, "/name"),
+                             neap_json_str(policy->crd, "/spec/versions/0/name"));
+        if (warning && !stored)
+            cli_warn("%s: %s", preview_document_label(arena, document), warning);
+        if (version)
+            neap_policy_convert(policy, document->object, arena);
+    }
+    return NEAP_OK;
 }
 
 static int find_kind(preview_document *document, preview_workspace *workspace, neap_error *err)
@@ -98,7 +121,7 @@ int cli_admit(preview_document *document, preview_workspace *workspace, neap_err
 {
     neap_arena *arena = workspace->arena;
     cJSON *object = document->object;
-    if (find_kind(document, workspace, err) < 0)
+    if (admit_version(document, workspace, err) < 0 || find_kind(document, workspace, err) < 0)
         return err->code;
     const neap_kind *kind = document->kind;
     settle_namespace(document, workspace);

@@ -261,5 +261,5 @@ int neap_policy_crd(const cJSON **out, const cJSON *parent, neap_arena *arena, n
     if (!neap_json_is(spec, "/type", "object"))
         return neap_fail_at(err, NEAP_PATH(path, "type"), "must be object");
     *out = definition_of(parent, group, version_of(parent, slash + 1, spec, arena), arena);
-    return NEAP_OK;
+    return neap_policy_crd_versions(neap_json_at(*out, "/spec/versions"), parent, arena, err);
 }

@@ -25,6 +25,23 @@ static const neap_shape column_fields[] = {
 };
 static const neap_shape column = {.types = NEAP_IS_TABLE, .fields = column_fields};
 
+static const neap_shape scale_fields[] = {
+    {"spec", NEAP_IS_STRING, .required = true},
+    {"status", NEAP_IS_STRING, .required = true},
+    {"selector", NEAP_IS_STRING},
+    {0},
+};
+
+static const neap_shape version_fields[] = {
+    {"name", NEAP_IS_STRING, .required = true, .syntax = &neap_dns_label},
+    {"served", NEAP_IS_BOOLEAN},
+    {"deprecated", NEAP_IS_BOOLEAN},
+    {"deprecationWarning", NEAP_IS_STRING},
+    {0},
+};
+static const neap_shape version = {
+    .types = NEAP_IS_STRING | NEAP_IS_TABLE, .fields = version_fields, .syntax = &neap_dns_label};
+
 static const neap_shape parent_fields[] = {
     {"apiVersion", NEAP_IS_STRING, .required = true},
     {"kind", NEAP_IS_STRING, .required = true},
@@ -34,6 +51,8 @@ static const neap_shape parent_fields[] = {
     {"plural", NEAP_IS_STRING, .syntax = &neap_dns_label},
     {"shortNames", NEAP_IS_LIST, .each = &label},
     {"columns", NEAP_IS_LIST, .each = &column},
+    {"scale", NEAP_IS_TABLE, .fields = scale_fields},
+    {"versions", NEAP_IS_LIST, .each = &version},
     {"validate", NEAP_IS_FUNCTION},
     {0},
 };
@@ -95,7 +114,7 @@ static int selector_text(const char **out, const cJSON *owner, neap_arena *arena
 
 static int declare_parent(neap_policy *policy, const cJSON *parent, neap_arena *arena, neap_error *err)
 {
-    static const char *const for_definitions[] = {"shortNames", "columns"};
+    static const char *const for_definitions[] = {"shortNames", "columns", "scale", "versions"};
     policy->parent_kind = neap_arena_printf(arena, "%s/%s", neap_json_str(parent, "/apiVersion"),
                                             neap_json_str(parent, "/kind"));
     if (!neap_kind_id.accepts(policy->parent_kind))

@@ -28,5 +28,7 @@ int neap_policy_order(neap_policy *policy, const cJSON *components, neap_arena *
 
 /** The CustomResourceDefinition for a checked `parent` that has a `spec`. */
 int neap_policy_crd(const cJSON **out, const cJSON *parent, neap_arena *arena, neap_error *err);
+/** Completes a CRD's `versions`, which holds only the stored one. That one stays the first. */
+int neap_policy_crd_versions(cJSON *versions, const cJSON *parent, neap_arena *arena, neap_error *err);
 
 #endif

@@ -1,5 +1,6 @@
 #include "seed.h"
 
+#include "script/policy/versions.h"
 #include "taints.h"
 
 #include <neap/text.h>
@@ -87,6 +88,8 @@ sim_result sim_seed_apply(sim_cluster *cluster, const cJSON *object)
     cJSON *body = neap_json_copy(&server->scratch, object), *metadata = neap_json_get(body, "metadata");
     for (size_t i = 0; i < NEAP_COUNT(servers); i++)
         neap_json_remove(metadata, servers[i]);
+    for (size_t i = 0; i < cluster->setup->policy_count; i++)
+        neap_policy_convert(cluster->setup->policies[i], body, &server->scratch);
     sim_target target = {.kind = neap_kinds_of(server->kinds, body),
                          .ns = neap_json_str(metadata, "/namespace"),
                          .name = neap_json_str(metadata, "/name"),

@@ -23,6 +23,10 @@ spec:
     storage: true
     subresources:
       status: {}
+      scale:
+        specReplicasPath: .spec.instances
+        statusReplicasPath: .status.instances
+        labelSelectorPath: .status.selector
     additionalPrinterColumns:
     - name: Ready
       type: string

@@ -103,6 +103,26 @@ function members.main_ready(m)
   return m.running == true and not m.stranded_since and live.main_ready(m.pod)
 end
 
+---What `parent.scale` wants in the status. It is for `status`.
+---@param name string The set's.
+---@return integer pods How many members have a Pod.
+---@return string? selector Those Pods' labels, as text.
+function members.scale(name)
+  local set = evaluated[name]
+  if not set then
+    return 0
+  end
+  local terms = {}
+  for key, value in pairs(set:selector()) do
+    table.insert(terms, key .. "=" .. value)
+  end
+  table.sort(terms)
+  local running = set:where(function(m)
+    return m.pod
+  end)
+  return #running, table.concat(terms, ",")
+end
+
 ---A set as this pass left it, for `status` and for components that come after it.
 ---@param name string
 ---@return neap.Set?
