@@ -44,6 +44,14 @@ describe("a kind that gets a new stored version", function()
     local plan = neap.json({ "plan", growing.policy(BOTH, options), table.unpack(live) })
     assert.same({ 2, 0 }, { plan.summary.changed, plan.summary.podsRestarted })
 
+    local against = neap.run({
+      "check",
+      growing.policy(BOTH .. ' image = "other"', options),
+      "--against=" .. growing.policy(ALPHA, options),
+      table.unpack(live),
+    })
+    cli.assert_contains(against.stdout, "2 breaking", "2 Pods of Deployment a", "2 parents in the cluster")
+
     -- The Policy comes before its CRD, and only for the canary.
     policy:apply({ source = growing.source(BOTH, options), rollout = { selector = { matchLabels = { canary = "yes" } } } })
     running:await_log("the installed CRD lacks the policy's version")
@@ -62,7 +70,8 @@ describe("a kind that gets a new stored version", function()
 
     policy:apply({ source = growing.source('mark = "three"', options) })
     policy:await({ ready = 2, updated = 2 })
-    assert.error_matches(install, "must appear in spec.versions")
+    assert.error_matches(install, "storedVersions")
+    ns:kubectl("annotate", crates, "--all", "example.com/stored-as=v1")
     cluster.admin:patch(crd, { status = { storedVersions = { "v1" } } }, "--subresource=status")
     install()
     ns:patch("crates.v1." .. options.group .. "/a", { spec = { replicas = 3 } })

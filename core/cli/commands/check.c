@@ -1,3 +1,5 @@
+#include "cli/against/against.h"
+#include "cli/against/declaration.h"
 #include "cli/input/live.h"
 #include "cli/output/print.h"
 #include "cli/output/report_text.h"
@@ -88,8 +90,7 @@ static bool has_exec(const preview_job *job)
 
 static int check_policy(const preview_workspace *workspace, const neap_policy *policy, neap_error *err)
 {
-    const cJSON *spec = neap_json_at(policy->crd, "/spec/versions/0/schema/openAPIV3Schema/properties/spec");
-    if (check_defaults(spec, "spec", workspace->arena, err) < 0)
+    if (check_defaults(cli_spec_schema(policy), "spec", workspace->arena, err) < 0)
         return neap_wrap(err, "policy %s: a default is not valid", policy->name);
     if (check_exec(policy, neap_policy_finds_exec(policy, workspace->arena), err) < 0)
         return err->code;
@@ -144,19 +145,40 @@ static int check(preview_workspace *workspace, preview_cluster *cluster, const c
     return CLI_EXIT_OK;
 }
 
+static int check_against(preview_workspace *workspace, preview_cluster *cluster, const cli_args *args,
+                         neap_error *err)
+{
+    cli_findings findings = {args->arena};
+    const char *parents = NULL;
+    if (cli_against(&findings, &parents, workspace, cluster, args, err) < 0 ||
+        check_policy(workspace, workspace->policies[0], err) < 0)
+        return err->code;
+    describe(workspace->policies[0], args->arena);
+    cli_print(CLI_BOLD, "Against %s: ", cli_value(args, "against"));
+    if (findings.breaking)
+        cli_line(CLI_RED, "%zu breaking change%s.", findings.breaking, cli_plural(findings.breaking));
+    else
+        cli_line(CLI_GREEN, "no breaking change found.");
+    cli_findings_print(&findings);
+    cli_line(CLI_PLAIN, "%s", parents);
+    return findings.breaking ? CLI_EXIT_UNMET : CLI_EXIT_OK;
+}
+
 static int run(const cli_args *args, neap_error *err)
 {
     preview_workspace workspace;
     preview_cluster cluster = {0};
     int rc = cli_workspace_load(&workspace, args, err);
     if (rc == NEAP_OK)
-        rc = check(&workspace, &cluster, args, err);
+        rc = (cli_value(args, "against") ? check_against : check)(&workspace, &cluster, args, err);
     preview_cluster_close(&cluster);
     preview_workspace_free(&workspace);
     return rc;
 }
 
-static const cli_flag live = {"live", 0, NULL, "ask the cluster about kinds that are not known"};
+static const cli_flag live = {"live", 0, NULL, "ask the cluster about kinds that are not known, and under --against for the parents"};
+static const cli_flag against = {"against", 0, "FILE",
+                                 "an earlier policy: name what would refuse its parents or restart their Pods"};
 
 const cli_command cli_check_command = {
     .name = "check",
@@ -165,16 +187,19 @@ const cli_command cli_check_command = {
     .description =
         "Loads the policies and checks their keys, their order, their schemas, the kinds that they "
         "name, and that they have the right to the commands that they run in Pods. With -f it also validates "
-        "the objects in the files, and runs one pass for each parent.",
+        "the objects in the files, and runs one pass for each parent.\n\n"
+        "With --against it compares one policy with an earlier version of itself, and exits with 1 if the change "
+        "would refuse stored parents, lose their fields, restart Pods or delete children.",
     .examples =
         (const cli_example[]){
             {"A policy alone", "neap check ./shop"},
             {"With every parent in a folder", "neap check postgres -f clusters/"},
+            {"Before a release", "neap check ./shop --against released/shop -f clusters/"},
             {0},
         },
     .flags =
         (const cli_flag *const[]){&cli_flag_filename, &cli_flag_namespace, &cli_flag_param, &cli_flag_lib,
-                                  &cli_flag_health_dir, &live, &cli_flag_kubeconfig, &cli_flag_context, NULL},
+                                  &cli_flag_health_dir, &live, &against, &cli_flag_kubeconfig, &cli_flag_context, NULL},
     .min_operands = 1,
     .max_operands = CLI_MANY,
     .run = run,

@@ -184,13 +184,13 @@ static int require_kinds(preview_workspace *workspace, neap_error *err)
     return preview_workspace_require_kinds(workspace, err);
 }
 
-int cli_simulation_load(cli_simulation *out, const cli_args *args, neap_error *err)
+int cli_simulation_init(cli_simulation *out, const cli_args *args, neap_error *err)
 {
     *out = (cli_simulation){0};
     preview_workspace *workspace = &out->workspace;
     if (cli_workspace_load(workspace, args, err) < 0 || load_models(out, err) < 0)
         return err->code;
-    cJSON *existing = neap_json_array(args->arena);
+    out->existing = neap_json_array(args->arena);
     out->scenario = neap_scenario_make(workspace->kinds, cli_value(args, "namespace"), args->arena);
     out->setup = (neap_simulation){
         .policies = workspace->policies,
@@ -199,9 +199,24 @@ int cli_simulation_load(cli_simulation *out, const cli_args *args, neap_error *e
         .kinds = workspace->kinds,
         .params = workspace->params,
         .health = workspace->health,
-        .existing = existing,
+        .existing = out->existing,
         .scenario = &out->scenario,
     };
+    neap_log_configure(cli_switch(args, "log") ? NEAP_LOG_DEBUG : NEAP_LOG_OFF, false);
+    return NEAP_OK;
+}
+
+void cli_simulation_begin(cli_simulation *simulation, const preview_inputs *inputs)
+{
+    add_inputs(simulation, add_step(simulation, (cli_strings){0}), simulation->existing, inputs);
+}
+
+int cli_simulation_load(cli_simulation *out, const cli_args *args, neap_error *err)
+{
+    if (cli_simulation_init(out, args, err) < 0)
+        return err->code;
+    preview_workspace *workspace = &out->workspace;
+    cJSON *existing = out->existing;
     int rc =
         cli_switch(args, "live") ? load_live(out, args, existing, err) : load_files(out, args, existing, err);
     if (rc < 0 || load_sequel(out, args, err) < 0 || require_kinds(workspace, err) < 0)
@@ -211,7 +226,6 @@ int cli_simulation_load(cli_simulation *out, const cli_args *args, neap_error *e
                          "nothing to simulate: give the parents with -f FILE, or steps that apply them");
     if (cli_value(args, "drain"))
         cli_drain_add_step(&out->scenario, cli_drain_node(args));
-    neap_log_configure(cli_switch(args, "log") ? NEAP_LOG_DEBUG : NEAP_LOG_OFF, false);
     return NEAP_OK;
 }
 
