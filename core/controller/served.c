@@ -160,8 +160,9 @@ static void parents_discovered(neap_informer *informer, const neap_kind *kind)
     const char *shard = informer->options->selector ? informer->options->selector : "";
     const char *selector = neap_arena_printf(&s->arena, "%s%s%s", own, *own && *shard ? "," : "", shard);
     if (!neap_same(kind->id, s->versions->child->valuestring))
-        neap_log(NEAP_LOG_WARN, "the installed CRD lacks the policy's version: apply the CRD, then restart neap",
-                 "policy", s->name, "using", kind->id, NULL);
+        neap_log(NEAP_LOG_WARN,
+                 "the installed CRD lacks the policy's version: apply the CRD, then restart neap", "policy",
+                 s->name, "using", kind->id, NULL);
     neap_informer_open(informer, kind, informer->options->ns, *selector ? selector : NULL);
     s->parents.store = neap_feed_store(informer->feed);
 }

@@ -27,7 +27,8 @@ preview_document *preview_inputs_find(const preview_inputs *inputs, const char *
 void preview_inputs_put(preview_inputs *inputs, const preview_document *document, neap_arena *arena);
 /** If a policy defines the document's kind, rewrites the document in the version that the policy reads. */
 void preview_document_convert(preview_document *document, const preview_workspace *workspace);
-/** Converts the parents. Leaves `parent` set only where some policy serves the object and `labels`, if any, selects it. */
+/** Converts the parents. Leaves `parent` set only where some policy serves the object and `labels`, if any,
+ * selects it. */
 int preview_inputs_select(preview_inputs *inputs, const preview_workspace *workspace, const char *labels,
                           neap_error *err);
 size_t preview_inputs_parents(const preview_inputs *inputs);

@@ -27,7 +27,10 @@ describe("check --against", function()
   -- Each pair narrows a field, so the reverse is harmless.
   for expected, schemas in pairs({
     ["refuses spec.x: type number -> integer"] = { '{ type = "number" }', '{ type = "integer" }' },
-    ["refuses spec.x: minimum 1 -> 2"] = { '{ type = "integer", minimum = 1 }', '{ type = "integer", minimum = 2 }' },
+    ["refuses spec.x: minimum 1 -> 2"] = {
+      '{ type = "integer", minimum = 1 }',
+      '{ type = "integer", minimum = 2 }',
+    },
     ["refuses spec.x: maxLength none -> 5"] = { '{ type = "string" }', '{ type = "string", maxLength = 5 }' },
     ["refuses spec.x: exclusiveMaximum none -> true"] = {
       '{ type = "number", maximum = 1 }',
@@ -66,7 +69,7 @@ describe("check --against", function()
   end
 
   for new, expected in pairs({
-    ['parent.apiVersion = "example.com/v2"'] = "refuses version v1: parents are stored in it",
+    ['parent.apiVersion = "example.com/v2"'] = "refuses version v1: stored parents may name it",
     ['parent.apiVersion = "example.com/v2" parent.versions = { "v1" }'] = "note version v1: parents will be stored as v2",
     ['parent.kind = "Box"'] = "abandons parent: example.com/v1/Crate -> example.com/v1/Box",
     ['parent.scope = "Cluster"'] = "refuses parent.scope: Namespaced -> Cluster",
@@ -101,7 +104,9 @@ describe("check --against", function()
 
   it("names the members that an extension would restart, and none for the policy itself", function()
     local parents = "--filename=examples/postgres/cluster.yaml"
-    local extension = fs.tempfile("policy.lua", [[
+    local extension = fs.tempfile(
+      "policy.lua",
+      [[
 local policy = require("neap.policies.postgres")
 local hooks = policy.components.postgres.hooks
 local member = hooks.member
@@ -110,9 +115,14 @@ function hooks.member(...)
   blueprint.pod.spec.priorityClassName = "high"
   return blueprint
 end
-return policy]])
+return policy]]
+    )
     assert.same({}, (check("postgres", "postgres", parents)))
-    cli.assert_contains(check(extension, "postgres", parents)[1], "restarts PostgresCluster", "db-0, db-1, db-2")
+    cli.assert_contains(
+      check(extension, "postgres", parents)[1],
+      "restarts PostgresCluster",
+      "db-0, db-1, db-2"
+    )
   end)
 
   it("says when it could not look for restarts", function()

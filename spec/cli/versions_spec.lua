@@ -36,22 +36,25 @@ describe("parent.versions", function()
     }, seen)
   end)
 
-  it("plans a parent of any served version as one of the policy's own, and warns as the server does", function()
-    local policy = growing.policy(VERSIONS)
-    local usual = neap.output({ "plan", policy, "-f", crate("v1") })
-    cli.assert_contains(usual, "seen: example.com/v1\n")
-    local warnings = {
-      v2 = "^$",
-      v1beta1 = "objects.json:1: .*example.com/v1beta1 Crate is deprecated; use example.com/v1 Crate",
-      v1alpha2 = "it goes in May",
-    }
-    for version, warning in pairs(warnings) do
-      local result = neap.run({ "plan", policy, "-f", crate(version) })
-      assert.equal(usual, result.stdout)
-      assert.matches(warning, result.stderr)
+  it(
+    "plans a parent of any served version as one of the policy's own, and warns as the server does",
+    function()
+      local policy = growing.policy(VERSIONS)
+      local usual = neap.output({ "plan", policy, "-f", crate("v1") })
+      cli.assert_contains(usual, "seen: example.com/v1\n")
+      local warnings = {
+        v2 = "^$",
+        v1beta1 = "objects.json:1: .*example.com/v1beta1 Crate is deprecated; use example.com/v1 Crate",
+        v1alpha2 = "it goes in May",
+      }
+      for version, warning in pairs(warnings) do
+        local result = neap.run({ "plan", policy, "-f", crate(version) })
+        assert.equal(usual, result.stdout)
+        assert.matches(warning, result.stderr)
+      end
+      cli.assert_fails({ "plan", policy, "-f", crate("v1alpha1") }, "v1alpha1 is no longer served; write v1")
     end
-    cli.assert_fails({ "plan", policy, "-f", crate("v1alpha1") }, "v1alpha1 is no longer served; write v1")
-  end)
+  )
 
   it("simulates edits in different versions as edits of one parent", function()
     local step = { apply = growing.crate("example.com/v2", "b") }
@@ -91,7 +94,11 @@ describe("parent.scale", function()
     local scale = 'parent.scale = { spec = ".spec.replicas", status = ".status.n", selector = ".spec.text" } '
     for _, version in ipairs(versions_of(growing.policy(scale .. VERSIONS))) do
       assert.same(
-        { specReplicasPath = ".spec.replicas", statusReplicasPath = ".status.n", labelSelectorPath = ".spec.text" },
+        {
+          specReplicasPath = ".spec.replicas",
+          statusReplicasPath = ".status.n",
+          labelSelectorPath = ".spec.text",
+        },
         version.subresources.scale
       )
     end

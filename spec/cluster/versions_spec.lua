@@ -12,8 +12,9 @@ local wait = require("spec.support.wait")
 describe("a kind that gets a new stored version", function()
   local ALPHA = 'parent.apiVersion = "$GROUP/v1alpha1"'
   local BOTH = 'mark = "two" parent.versions = { { name = "v1alpha1", deprecated = true } }'
+  local RETIRED = 'parent.versions = { { name = "v1alpha1", served = false } }'
 
-  it("moves its parents in stages, restarts nothing, and can then drop the old version", function()
+  it("moves its parents in stages, restarts nothing, and can then retire the old version", function()
     PolicyObject.install_crd()
     local ns = cluster.namespace()
     local policy = PolicyObject.new(ns)
@@ -32,7 +33,8 @@ describe("a kind that gets a new stored version", function()
     scope.defer(function()
       cluster.admin:delete(crd)
     end)
-    local a, b = growing.crate(options.group .. "/v1alpha1", "a"), growing.crate(options.group .. "/v1alpha1", "b")
+    local a, b =
+      growing.crate(options.group .. "/v1alpha1", "a"), growing.crate(options.group .. "/v1alpha1", "b")
     a.metadata.labels = { canary = "yes" }
     ns:apply({ a, b })
     policy:apply({ source = growing.source(ALPHA, options) })
@@ -53,7 +55,10 @@ describe("a kind that gets a new stored version", function()
     cli.assert_contains(against.stdout, "2 breaking", "2 Pods of Deployment a", "2 parents in the cluster")
 
     -- The Policy comes before its CRD, and only for the canary.
-    policy:apply({ source = growing.source(BOTH, options), rollout = { selector = { matchLabels = { canary = "yes" } } } })
+    policy:apply({
+      source = growing.source(BOTH, options),
+      rollout = { selector = { matchLabels = { canary = "yes" } } },
+    })
     running:await_log("the installed CRD lacks the policy's version")
     await_map("a", "two", "v1", "v1alpha1")
     ns:delete("configmap/b")
@@ -68,12 +73,10 @@ describe("a kind that gets a new stored version", function()
     await_map("a", "two", "v1", "v1")
     await_map("b", "one", "v1alpha1", "v1")
 
-    policy:apply({ source = growing.source('mark = "three"', options) })
+    policy:apply({ source = growing.source(RETIRED, options) })
     policy:await({ ready = 2, updated = 2 })
     assert.error_matches(install, "storedVersions")
-    ns:kubectl("annotate", crates, "--all", "example.com/stored-as=v1")
-    cluster.admin:patch(crd, { status = { storedVersions = { "v1" } } }, "--subresource=status")
-    install()
+    install(RETIRED)
     ns:patch("crates.v1." .. options.group .. "/a", { spec = { replicas = 3 } })
     ns:await("deployment/a", function(deployment)
       return deployment.spec.replicas == 3

@@ -48,7 +48,12 @@ end
 ---@param spec? table
 ---@return table
 function growing.crate(api_version, name, spec)
-  return { apiVersion = api_version, kind = "Crate", metadata = { name = name }, spec = spec or { text = "a" } }
+  return {
+    apiVersion = api_version,
+    kind = "Crate",
+    metadata = { name = name },
+    spec = spec or { text = "a" },
+  }
 end
 
 return growing

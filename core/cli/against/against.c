@@ -96,7 +96,8 @@ static int read_sides(side *before, side *after, cli_simulation *old, preview_wo
 {
     sim_settled settled = {0};
     if (cli_switch(args, "live")) {
-        if (cli_cluster_open(cluster, args, err) < 0 || read_live(before, &old->workspace, cluster, args, err) < 0)
+        if (cli_cluster_open(cluster, args, err) < 0 ||
+            read_live(before, &old->workspace, cluster, args, err) < 0)
             return err->code;
         return read_live(after, workspace, cluster, args, err);
     }
@@ -108,9 +109,11 @@ static int read_sides(side *before, side *after, cli_simulation *old, preview_wo
 static const char *describe_parents(size_t count, const cli_args *args)
 {
     if (cli_switch(args, "live") || cli_value(args, "filename"))
-        return neap_arena_printf(args->arena, "Restarts were checked on %zu parent%s %s.", count, cli_plural(count),
+        return neap_arena_printf(args->arena, "Restarts were checked on %zu parent%s %s.", count,
+                                 cli_plural(count),
                                  cli_switch(args, "live") ? "in the cluster" : "from the files");
-    return count ? "Restarts were checked only on a sample with the required fields. Give your parents with -f or "
+    return count ? "Restarts were checked only on a sample with the required fields. Give your parents with "
+                   "-f or "
                    "--live."
                  : "Restarts were not checked. Give your parents with -f or --live.";
 }
@@ -119,9 +122,11 @@ int cli_against(cli_findings *findings, const char **parents, preview_workspace 
                 preview_cluster *cluster, const cli_args *args, neap_error *err)
 {
     if (workspace->policy_count != 1)
-        return neap_fail(err, NEAP_EINVALID, "--against compares one policy with its earlier self: give only one");
+        return neap_fail(err, NEAP_EINVALID,
+                         "--against compares one policy with its earlier self: give only one");
     if (cli_switch(args, "live") && cli_value(args, "filename"))
-        return neap_fail(err, NEAP_EINVALID, "--against takes the parents from -f or from --live, not from both");
+        return neap_fail(err, NEAP_EINVALID,
+                         "--against takes the parents from -f or from --live, not from both");
     const char *path = cli_value(args, "against");
     cli_args earlier = *args;
     earlier.operands = (cli_strings){&path, 1};
@@ -132,8 +137,9 @@ int cli_against(cli_findings *findings, const char **parents, preview_workspace 
         rc = read_sides(&before, &after, &old, workspace, cluster, args, err);
     if (rc == NEAP_OK) {
         bool related = cli_compare_declarations(findings, old.workspace.policies[0], workspace->policies[0]);
-        *parents = related ? describe_parents(cli_compare_passes(findings, &before.preview, &after.preview), args)
-                           : "Nothing else was compared.";
+        *parents = related
+                       ? describe_parents(cli_compare_passes(findings, &before.preview, &after.preview), args)
+                       : "Nothing else was compared.";
     }
     preview_free(&before.preview);
     preview_free(&after.preview);

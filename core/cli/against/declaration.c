@@ -15,13 +15,14 @@ static bool keeps_identity(cli_findings *findings, const neap_policy *old, const
     static const char *const fixed[][2] = {{"plural", "/spec/names/plural"}, {"scope", "/spec/scope"}};
     size_t before = findings->breaking;
     if (!neap_same(old->name, new->name))
-        cli_found(findings, CLI_ABANDONS, "name: %s -> %s; a renamed policy owns none of the children", old->name,
-                  new->name);
+        cli_found(findings, CLI_ABANDONS, "name: %s -> %s; a renamed policy owns none of the children",
+                  old->name, new->name);
     if (!neap_policy_same_parents(old, new))
         cli_found(findings, CLI_ABANDONS, "parent: %s -> %s", old->parent_kind, new->parent_kind);
     else if (old->crd && new->crd)
         for (size_t i = 0; i < NEAP_COUNT(fixed); i++) {
-            const char *was = neap_json_str(old->crd, fixed[i][1]), *is = neap_json_str(new->crd, fixed[i][1]);
+            const char *was = neap_json_str(old->crd, fixed[i][1]),
+                       *is = neap_json_str(new->crd, fixed[i][1]);
             if (!neap_same(was, is))
                 cli_found(findings, CLI_REFUSES, "parent.%s: %s -> %s; an installed CRD cannot change that",
                           fixed[i][0], was, is);
@@ -41,16 +42,18 @@ static void compare_version(cli_findings *findings, const cJSON *old, const neap
 {
     const char *name = neap_json_str(old, "/name");
     const cJSON *new = find_version(policy, name);
-    if (!new && neap_json_true(old, "/storage"))
-        cli_found(findings, CLI_REFUSES, "version %s: parents are stored in it, so keep it in parent.versions", name);
-    else if (neap_json_true(old, "/served") && !neap_json_true(new, "/served"))
-        cli_found(findings, CLI_REFUSES, "version %s: it is no longer served, so files that use it fail", name);
-    else if (neap_json_true(old, "/storage") && !neap_json_true(new, "/storage"))
-        cli_found(findings, CLI_NOTE, "version %s: parents will be stored as %s; apply the CRD before the Policy",
-                  name, neap_json_str(policy->crd, "/spec/versions/0/name"));
-    if (!new && !neap_json_true(old, "/storage"))
-        cli_found(findings, CLI_NOTE, "version %s: it is gone, so it must have left the CRD's status.storedVersions",
+    if (!new)
+        cli_found(findings, CLI_REFUSES,
+                  "version %s: stored parents may name it, so keep it in parent.versions, with served = "
+                  "false if need be",
                   name);
+    else if (neap_json_true(old, "/served") && !neap_json_true(new, "/served"))
+        cli_found(findings, CLI_REFUSES, "version %s: it is no longer served, so files that use it fail",
+                  name);
+    else if (neap_json_true(old, "/storage") && !neap_json_true(new, "/storage"))
+        cli_found(findings, CLI_NOTE,
+                  "version %s: parents will be stored as %s; apply the CRD before the Policy", name,
+                  neap_json_str(policy->crd, "/spec/versions/0/name"));
 }
 
 bool cli_compare_declarations(cli_findings *findings, const neap_policy *old, const neap_policy *new)
@@ -61,7 +64,8 @@ bool cli_compare_declarations(cli_findings *findings, const neap_policy *old, co
         cli_found(findings, CLI_ABANDONS, "parent.selector: only parents with the labels %s are served",
                   new->parent_selector);
     if (!old->crd != !new->crd)
-        cli_found(findings, CLI_DROPS, "parent.spec: it is %s, so neap will not find the records that it has kept",
+        cli_found(findings, CLI_DROPS,
+                  "parent.spec: it is %s, so neap will not find the records that it has kept",
                   new->crd ? "new" : "gone");
     if (!old->crd || !new->crd)
         return true;

@@ -16,7 +16,8 @@ static bool had_step(const cJSON *parent, const cJSON *step)
     static const char *const keys[] = {"verb", "kind", "namespace", "name", "after"};
     NEAP_JSON_EACH (other, neap_json_get(parent, "steps")) {
         size_t i = 0;
-        while (i < NEAP_COUNT(keys) && neap_json_equal(neap_json_get(step, keys[i]), neap_json_get(other, keys[i])))
+        while (i < NEAP_COUNT(keys) &&
+               neap_json_equal(neap_json_get(step, keys[i]), neap_json_get(other, keys[i])))
             i++;
         if (i == NEAP_COUNT(keys))
             return true;
@@ -45,10 +46,11 @@ static void compare_step(const pair *p, const cJSON *step)
         (neap_same(kind, "Pod") && neap_json_contains(neap_json_get(p->new, "restarts"), name)))
         return;
     if (pods > 0)
-        cli_found(p->findings, CLI_RESTARTS, "%s: %d Pod%s of %s %s: %s", p->label, pods, pods == 1 ? "" : "s", kind,
-                  name, neap_json_str(step, "/reason"));
+        cli_found(p->findings, CLI_RESTARTS, "%s: %d Pod%s of %s %s: %s", p->label, pods,
+                  pods == 1 ? "" : "s", kind, name, neap_json_str(step, "/reason"));
     else if (removes && !neap_same(kind, "ControllerRevision"))
-        cli_found(p->findings, CLI_DELETES, "%s: %s %s: %s", p->label, kind, name, neap_json_str(step, "/reason"));
+        cli_found(p->findings, CLI_DELETES, "%s: %s %s: %s", p->label, kind, name,
+                  neap_json_str(step, "/reason"));
 }
 
 /* The server gives a stored parent the defaults of the new schema. NULL if that schema admits it. */
@@ -124,7 +126,8 @@ size_t cli_compare_passes(cli_findings *findings, neap_preview *old, neap_previe
             continue;
         }
         if (neap_json_true(p.old, "/paused") || has_yet_to_start(p.old))
-            cli_found(findings, CLI_NOTE, "%s: restarts may be missed, since it is paused or has not come up", p.label);
+            cli_found(findings, CLI_NOTE, "%s: restarts may be missed, since it is paused or has not come up",
+                      p.label);
         compare_parent(&p, neap_index_get(&refusals, key));
         compared++;
     }

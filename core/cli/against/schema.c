@@ -33,7 +33,8 @@ static const char *type_of(const cJSON *schema)
 
 static bool type_admits(const char *new, const char *old)
 {
-    return neap_same(new, old) || neap_same(new, "any") || (neap_same(new, "number") && neap_same(old, "integer")) ||
+    return neap_same(new, old) || neap_same(new, "any") ||
+           (neap_same(new, "number") && neap_same(old, "integer")) ||
            (neap_same(new, "integer or string") && (neap_same(old, "integer") || neap_same(old, "string")));
 }
 
@@ -49,14 +50,19 @@ static void compare_bounds(const field *f)
         const char *keyword, *exclusive;
         int tighter; /* the sign of a change that admits less */
     } bounds[] = {
-        {"minimum", "exclusiveMinimum", 1}, {"maximum", "exclusiveMaximum", -1},
-        {"minLength", NULL, 1},             {"maxLength", NULL, -1},
-        {"minItems", NULL, 1},              {"maxItems", NULL, -1},
-        {"minProperties", NULL, 1},         {"maxProperties", NULL, -1},
+        {"minimum", "exclusiveMinimum", 1},
+        {"maximum", "exclusiveMaximum", -1},
+        {"minLength", NULL, 1},
+        {"maxLength", NULL, -1},
+        {"minItems", NULL, 1},
+        {"maxItems", NULL, -1},
+        {"minProperties", NULL, 1},
+        {"maxProperties", NULL, -1},
     };
     for (size_t i = 0; i < NEAP_COUNT(bounds); i++) {
         const char *exclusive = bounds[i].exclusive;
-        const cJSON *old = neap_json_get(f->old, bounds[i].keyword), *new = neap_json_get(f->new, bounds[i].keyword);
+        const cJSON *old = neap_json_get(f->old, bounds[i].keyword),
+                    *new = neap_json_get(f->new, bounds[i].keyword);
         if (!new || (!old && !exclusive && bounds[i].tighter > 0 && new->valuedouble <= 0))
             continue;
         if (!old || (new->valuedouble - old->valuedouble) * bounds[i].tighter > 0)
@@ -74,7 +80,8 @@ static void compare_constraints(const field *f)
                                            "anyOf",   "oneOf",  "not",        "x-kubernetes-list-map-keys"};
     for (size_t i = 0; i < NEAP_COUNT(keywords); i++) {
         const cJSON *new = neap_json_get(f->new, keywords[i]);
-        if (new && !neap_json_equal(new, neap_json_get(f->old, keywords[i])) && !neap_json_is(new, "", "int64"))
+        if (new && !neap_json_equal(new, neap_json_get(f->old, keywords[i])) &&
+            !neap_json_is(new, "", "int64"))
             report_change(f, keywords[i]);
     }
     if (neap_json_is(f->new, "/x-kubernetes-list-type", "set") &&
@@ -97,12 +104,13 @@ static void compare_choices(const field *f)
 static void compare_rules(const field *f)
 {
     NEAP_JSON_EACH (rule, neap_json_get(f->new, RULES)) {
-        const cJSON *known = neap_json_first(neap_json_get(f->old, RULES)), *text = neap_json_get(rule, "rule");
+        const cJSON *known = neap_json_first(neap_json_get(f->old, RULES)),
+                    *text = neap_json_get(rule, "rule");
         while (known && !neap_json_equal(neap_json_get(known, "rule"), text))
             known = known->next;
         if (!known)
-            cli_found(f->findings, CLI_REFUSES, "%s: a new rule, which only the API server can try: %s", f->path,
-                      shown(f, text));
+            cli_found(f->findings, CLI_REFUSES, "%s: a new rule, which only the API server can try: %s",
+                      f->path, shown(f, text));
     }
 }
 
@@ -145,14 +153,16 @@ static void compare_members(const field *f)
     }
     NEAP_JSON_EACH (new, was_open ? neap_json_get(f->new, "properties") : NULL)
         if (!member_schema(f->old, new->string))
-            cli_compare_schemas(f->findings, NULL, new, neap_arena_printf(arena, "%s.%s", f->path, new->string));
+            cli_compare_schemas(f->findings, NULL, new,
+                                neap_arena_printf(arena, "%s.%s", f->path, new->string));
 
     const cJSON *old = neap_json_get(f->old, "additionalProperties"),
                 *new = neap_json_get(f->new, "additionalProperties");
     if ((old || was_open) && cJSON_IsObject(new))
         cli_compare_schemas(f->findings, old, new, neap_arena_printf(arena, "%s.*", f->path));
     else if (((old && !cJSON_IsFalse(old)) || was_open) && !is_open && !cJSON_IsTrue(new))
-        cli_found(f->findings, CLI_DROPS, "%s: it no longer keeps fields that the schema does not name", f->path);
+        cli_found(f->findings, CLI_DROPS, "%s: it no longer keeps fields that the schema does not name",
+                  f->path);
 }
 
 void cli_compare_schemas(cli_findings *findings, const cJSON *old, const cJSON *new, const char *path)

@@ -176,9 +176,10 @@ static int run(const cli_args *args, neap_error *err)
     return rc;
 }
 
-static const cli_flag live = {"live", 0, NULL, "ask the cluster about kinds that are not known, and under --against for the parents"};
-static const cli_flag against = {"against", 0, "FILE",
-                                 "an earlier policy: name what would refuse its parents or restart their Pods"};
+static const cli_flag live = {
+    "live", 0, NULL, "ask the cluster about kinds that are not known, and under --against for the parents"};
+static const cli_flag against = {
+    "against", 0, "FILE", "an earlier policy: name what would refuse its parents or restart their Pods"};
 
 const cli_command cli_check_command = {
     .name = "check",
@@ -188,7 +189,8 @@ const cli_command cli_check_command = {
         "Loads the policies and checks their keys, their order, their schemas, the kinds that they "
         "name, and that they have the right to the commands that they run in Pods. With -f it also validates "
         "the objects in the files, and runs one pass for each parent.\n\n"
-        "With --against it compares one policy with an earlier version of itself, and exits with 1 if the change "
+        "With --against it compares one policy with an earlier version of itself, and exits with 1 if the "
+        "change "
         "would refuse stored parents, lose their fields, restart Pods or delete children.",
     .examples =
         (const cli_example[]){
@@ -197,9 +199,9 @@ const cli_command cli_check_command = {
             {"Before a release", "neap check ./shop --against released/shop -f clusters/"},
             {0},
         },
-    .flags =
-        (const cli_flag *const[]){&cli_flag_filename, &cli_flag_namespace, &cli_flag_param, &cli_flag_lib,
-                                  &cli_flag_health_dir, &live, &against, &cli_flag_kubeconfig, &cli_flag_context, NULL},
+    .flags = (const cli_flag *const[]){&cli_flag_filename, &cli_flag_namespace, &cli_flag_param,
+                                       &cli_flag_lib, &cli_flag_health_dir, &live, &against,
+                                       &cli_flag_kubeconfig, &cli_flag_context, NULL},
     .min_operands = 1,
     .max_operands = CLI_MANY,
     .run = run,

@@ -16,7 +16,8 @@ static int fail_at(const preview_document *document, int line, neap_arena *arena
 }
 
 /* As the API server would. One that it has stored is in whatever version it was asked for. */
-static int admit_version(const preview_document *document, const preview_workspace *workspace, neap_error *err)
+static int admit_version(const preview_document *document, const preview_workspace *workspace,
+                         neap_error *err)
 {
     neap_arena *arena = workspace->arena;
     bool stored = neap_json_at(document->object, "/metadata/resourceVersion");

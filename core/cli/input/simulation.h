@@ -17,7 +17,8 @@ typedef struct cli_simulation {
 /** From the operands, -f, --live, --then and --scenario. `out` needs cli_simulation_free even after a
  * failure. */
 int cli_simulation_load(cli_simulation *out, const cli_args *args, neap_error *err);
-/** The same in two parts, for objects that no flag names: the policies and their models, then a first step. */
+/** The same in two parts, for objects that no flag names: the policies and their models, then a first step.
+ */
 int cli_simulation_init(cli_simulation *out, const cli_args *args, neap_error *err);
 void cli_simulation_begin(cli_simulation *simulation, const preview_inputs *inputs);
 void cli_simulation_free(cli_simulation *simulation);

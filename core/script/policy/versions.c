@@ -39,9 +39,9 @@ cJSON *neap_policy_served_kinds(const neap_policy *policy, neap_arena *arena)
     NEAP_JSON_EACH (version, neap_json_at(policy->crd, "/spec/versions")) {
         if (!neap_json_true(version, "/served") || neap_json_true(version, "/storage"))
             continue;
-        const char *id =
-            neap_arena_printf(arena, "%s/%s/%s", neap_json_str(policy->crd, "/spec/group"),
-                              neap_json_str(version, "/name"), neap_json_str(policy->crd, "/spec/names/kind"));
+        const char *id = neap_arena_printf(arena, "%s/%s/%s", neap_json_str(policy->crd, "/spec/group"),
+                                           neap_json_str(version, "/name"),
+                                           neap_json_str(policy->crd, "/spec/names/kind"));
         neap_json_push(ids, neap_json_string(arena, id));
     }
     return ids;
@@ -61,7 +61,8 @@ const char *neap_policy_deprecation(const neap_policy *policy, const cJSON *obje
     if (neap_json_str(version, "/deprecationWarning"))
         return neap_json_str(version, "/deprecationWarning");
     const char *kind = neap_json_str(object, "/kind");
-    const char *fact = neap_arena_printf(arena, "%s %s is deprecated", neap_json_str(object, "/apiVersion"), kind);
+    const char *fact =
+        neap_arena_printf(arena, "%s %s is deprecated", neap_json_str(object, "/apiVersion"), kind);
     return neap_json_true(version, "/storage")
                ? fact
                : neap_arena_printf(arena, "%s; use %s %s", fact, own_api_version(policy, arena), kind);

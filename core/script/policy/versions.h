@@ -1,4 +1,5 @@
-/* The versions of a kind that a policy defines. They share one schema, so only `apiVersion` tells them apart. */
+/* The versions of a kind that a policy defines. They share one schema, so only `apiVersion` tells them apart.
+ */
 #ifndef NEAP_SCRIPT_POLICY_VERSIONS_H
 #define NEAP_SCRIPT_POLICY_VERSIONS_H
 
@@ -21,6 +22,7 @@ const char *neap_policy_deprecation(const neap_policy *policy, const cJSON *obje
 bool neap_policy_convert(const neap_policy *policy, cJSON *object, neap_arena *arena);
 
 /** The version through which to write to `parent`: that in which it was read. NULL if the kind is unknown. */
-const neap_kind *neap_policy_kind_for(const neap_policy *policy, const neap_kinds *kinds, const cJSON *parent);
+const neap_kind *neap_policy_kind_for(const neap_policy *policy, const neap_kinds *kinds,
+                                      const cJSON *parent);
 
 #endif
