@@ -130,6 +130,7 @@
 ---@field member? fun(ctx: neap.Context, m: neap.Member, set: neap.Set): neap.Blueprint?
 ---@field pods? fun(ctx: neap.Context): neap.ForeignPod[], string? In place of `size` and `member`.
 ---@field shared? fun(ctx: neap.Context, set: neap.Set): neap.Object[] Objects of the whole set.
+---@field endpoints? neap.Endpoint[]|fun(ctx: neap.Context): neap.Endpoint[] Services that reach members by role.
 ---@field observe? fun(ctx: neap.Context, set: neap.Set): table<string, neap.Observation>
 ---@field recall? fun(ctx: neap.Context, set: neap.Set): string? The last primary, by the system's own record.
 ---@field order? fun(ctx: neap.Context, outdated: neap.Member[], set: neap.Set): neap.Member[]

@@ -50,6 +50,7 @@
 ---@class neap.ModelPodView
 ---@field ready? boolean
 ---@field role? string "primary" and "leader" mark the primary, for the timeline, expectations and failovers.
+---@field writable? boolean False for a primary that refuses writes.
 ---@field labels? table<string, string|lightuserdata> Merged into the Pod's; `neap.null` removes one.
 ---@field annotations? table<string, string|lightuserdata> Likewise.
 ---@field exit? integer The Pod ends with this code, as a Job's does.

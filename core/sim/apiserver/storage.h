@@ -25,6 +25,7 @@ typedef struct sim_pod {
     const char *stuck;            /* the reason for which its containers do not run, or NULL */
     const char *unplaced;         /* why no node takes it, or NULL */
     const char *role;             /* as the application says, or NULL */
+    const char *reached_by;       /* a Service that has sent it clients in this role, or NULL */
     const char *ended_by;         /* who deleted it */
     struct sim_parent *parent;    /* whose application it runs, or NULL */
     uint64_t shown;               /* the state that its status shows */

@@ -125,11 +125,13 @@ static void show_pod(sim_parent *parent, sim_entry *pod)
         show_metadata(parent, pod, view);
     if (!neap_same(role, pod->pod.role)) {
         pod->pod.role = neap_arena_strdup(&cluster->server.arena, role);
+        pod->pod.reached_by = NULL;
         pod->pod.role_since = sim_now(&cluster->server);
         parent->had_primary |= sim_pod_is_primary(pod);
         cluster->role_changed(cluster->arg, pod);
     }
-    if (view && (neap_json_true(view, "/ready") != pod->pod.answers || neap_json_get(view, "exit")))
+    if (view && (neap_json_true(view, "/ready") != pod->pod.answers || neap_json_get(view, "exit") ||
+                 pod->pod.reached_by))
         sim_cluster_wake(cluster, 0);
 }
 

@@ -60,7 +60,7 @@ void sim_pod_stop(sim_cluster *cluster, sim_entry *pod, bool graceful)
         sim_app_stopped(pod->pod.parent, pod, graceful);
     pod->pod.running = pod->pod.answers = false;
     pod->pod.ready &= pod->pod.cut_off;
-    pod->pod.role = NULL;
+    pod->pod.role = pod->pod.reached_by = NULL;
     pod->pod.parent = NULL;
     sim_cluster_wake(cluster, 0);
 }

@@ -2,6 +2,7 @@
 
 #include "app.h"
 #include "collector.h"
+#include "endpoints.h"
 #include "kubelet.h"
 #include "nodes.h"
 #include "services.h"
@@ -17,4 +18,5 @@ void sim_cluster_round(void *cluster)
     sim_run_kubelet(cluster);
     sim_run_volumes(cluster);
     sim_run_services(cluster);
+    sim_check_endpoints(cluster);
 }

@@ -2,6 +2,7 @@
 local neap = require("neap")
 local budget = require("neap.members.budget")
 local claims = require("neap.members.claims")
+local endpoints = require("neap.members.endpoints")
 local format = require("neap.members.format")
 local live = require("neap.members.live")
 local revision = require("neap.members.revision")
@@ -93,7 +94,7 @@ end
 local function pod(set, m, source, repair)
   local base, frozen = pod_base(set, m, source)
   local movable = set.guard and (next(m.claims) or (m.blueprint.claims or {})[1]) and "true"
-  return neap.merge(base, {
+  local object = neap.merge(base, {
     metadata = {
       annotations = {
         [format.REVISION] = source and source.hash or m.revision,
@@ -111,6 +112,8 @@ local function pod(set, m, source, repair)
       protect = m == set.last_primary and not (m.stopping or live.ended(m.pod)) and "it is the primary",
     },
   })
+  endpoints.label(set, m, object)
+  return object
 end
 
 ---A Pod that is to stay away is returned only until it is unprotected, since it has no successor to try.
@@ -183,11 +186,13 @@ function children.restore(set, m)
   return list
 end
 
----In the order of writing: the budget closes before a Pod comes back, and the last primary comes first.
+---In the order of writing: the budget closes and the Services change before a Pod comes back, and the last
+---primary comes first.
 ---@param set neap.Set
 ---@return neap.Object[]
 function children.list(set)
   local list = { budget.object(set) }
+  append(list, endpoints.services(set))
   append(list, set.hooks.shared and set.hooks.shared(set.ctx, set))
   if set.last_primary then
     add_member(list, set, set.last_primary)

@@ -5,10 +5,12 @@ return {
   STORED = "apps/v1/ControllerRevision",
   BUDGET = "policy/v1/PodDisruptionBudget",
   NODE = "v1/Node",
+  SERVICE = "v1/Service",
 
   -- Labels.
   SET = "neap.dev/set",
   MEMBER = "neap.dev/member",
+  SERVES = "neap.dev/serves",
 
   -- Annotations.
   ENTRY = "neap.dev/entry",
@@ -21,6 +23,8 @@ return {
   CLASS = "neap.dev/class",
   RETIRED = "neap.dev/retired",
   IMPROVEMENTS = "neap.dev/improvements",
+  REACHES = "neap.dev/reaches",
+  ENDPOINT = "neap.dev/endpoint",
 
   -- The core's annotations.
   PROTECT = "neap.dev/protect",

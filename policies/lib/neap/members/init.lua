@@ -16,7 +16,7 @@ local OPTIONS = {}
 for key in
   ([[size member pods shared observe recall order victim can_disrupt before_disrupt join can_leave
   leave needed forget can_adopt can_spare available heal before_start name interval patience ordered retain
-  adopt guard followed successors replace_after]]):gmatch("%S+")
+  adopt guard followed successors replace_after endpoints]]):gmatch("%S+")
 do
   OPTIONS[key] = true
 end
@@ -35,6 +35,7 @@ local function open(ctx, hooks)
   set.guard = set:setting("guard") or nil
   assert(set.guard == nil or set.guard == "open" or set.guard == "closed", 'guard must be "open" or "closed"')
   assert(not (set.guard and hooks.pods), "a set of someone else's Pods has no budget to guard")
+  assert(not (hooks.endpoints and hooks.pods), "a set of someone else's Pods has no endpoints")
   evaluated[set.name] = set
   return set
 end
@@ -65,6 +66,7 @@ function members.component(options)
     }, options.rbac),
     hooks = {},
   }
+  extend(component.owns, { options.endpoints and format.SERVICE })
   for key, value in pairs(options) do
     if component[key] == nil then
       component.hooks[key] = value

@@ -5,6 +5,7 @@ local census = require("neap.members.census")
 local children = require("neap.members.children")
 local condition = require("neap.members.condition")
 local disks = require("neap.members.disks")
+local endpoints = require("neap.members.endpoints")
 local format = require("neap.members.format")
 local live = require("neap.members.live")
 local nodes = require("neap.members.nodes")
@@ -60,7 +61,10 @@ function repair.run(ctx, hooks)
   if not name then
     return {}
   end
-  local set = Set.new(ctx, { name = name, ordered = value_of(ctx, hooks.ordered, true) })
+  local set = Set.new(
+    ctx,
+    { name = name, ordered = value_of(ctx, hooks.ordered, true), endpoints = hooks.endpoints and {} }
+  )
   set.repairing = true
   census.take(set)
   primary.recall(set)
@@ -68,7 +72,7 @@ function repair.run(ctx, hooks)
   condition.observe(set)
   set.size, set.guard = #set:in_phase("active"), value_of(ctx, hooks.guard, "closed") or nil
   set.closed = set.guard and not set.memory.asleep and "the policy cannot run" or nil
-  local objects = { budget.object(set) }
+  local objects = { budget.object(set), table.unpack(endpoints.services(set)) }
   for _, m in ipairs(set:in_phase("active")) do
     disks.check_recorded(set, m)
     if not m.lost and (m.pod or may_start(set)) then

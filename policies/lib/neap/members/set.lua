@@ -34,6 +34,7 @@ local format = require("neap.members.format")
 ---@field closed? string Why the budget is closed.
 ---@field unready_may_go? boolean The closed budget lets unready Pods go.
 ---@field foreign_budget? boolean The budget's name is taken.
+---@field labels_replicas? boolean A Service reaches the healthy replicas.
 ---@field repairing? boolean The policy cannot run, so the set has none of its hooks.
 ---@field alarm? { reason: string, messages: string[] } Troubles that only a person can end; the reason is the first's.
 ---@field memory neap.SetMemory
