@@ -20,6 +20,19 @@ describe("new", function()
     cli.assert_contains(busted().stdout, "expected the steps [create ConfigMap/example]")
   end)
 
+  it("writes a member set whose exploration passes, and finds a gate that is taken out", function()
+    local folder = fs.tempdir() .. "/my-db"
+    cli.assert_contains(neap.output({ "new", folder, "--members" }), "model.lua", "--explore")
+    local options = { cwd = folder, env = { NEAP = neap.path, LUA_PATH = false } }
+    local said = process.run({ "lua5.4", "/usr/bin/busted" }, options).stdout
+    cli.assert_contains(said, "3 successes / 0 failures / 0 errors")
+
+    fs.write(folder .. "/policy.lua", (fs.read(folder .. "/policy.lua"):gsub("status.caughtUp", "true")))
+    local run = neap.run({ "simulate", ".", "-f", "input.yaml", "--explore", "100" }, options)
+    assert.equal(1, run.status)
+    cli.assert_contains(run.stdout, "# Failed: ")
+  end)
+
   it("overwrites nothing", function()
     local folder = fs.tempdir({ ["shop/input.yaml"] = "mine" })
     cli.assert_fails({ "new", folder .. "/shop" }, "input.yaml exists already")

@@ -17,6 +17,7 @@ enum {
 
 typedef struct project {
     const char *folder, *name, *kind;
+    bool members;
     neap_arena *arena;
 } project;
 
@@ -69,16 +70,30 @@ static int write_file(const project *p, const char *relative, const char *text, 
     return NEAP_OK;
 }
 
-static int write_project(const project *p, neap_error *err)
+static int check_free(const project *p, const cli_template *files, neap_error *err)
 {
     struct stat info;
-    for (const cli_template *file = cli_templates; file->path; file++)
+    for (const cli_template *file = files; file->path; file++)
         if (lstat(path_in(p, file->path), &info) == 0)
             return neap_fail(err, NEAP_EINVALID, "%s exists already; nothing was written",
                              path_in(p, file->path));
-    for (const cli_template *file = cli_templates; file->path; file++)
+    return NEAP_OK;
+}
+
+static int write_templates(const project *p, const cli_template *files, neap_error *err)
+{
+    for (const cli_template *file = files; file->path; file++)
         if (write_file(p, file->path, fill(p, file->text), err) < 0)
             return err->code;
+    return NEAP_OK;
+}
+
+static int write_project(const project *p, neap_error *err)
+{
+    const cli_template *files = p->members ? cli_member_templates : cli_templates;
+    if (check_free(p, files, err) < 0 || check_free(p, cli_tool_templates, err) < 0 ||
+        write_templates(p, files, err) < 0 || write_templates(p, cli_tool_templates, err) < 0)
+        return err->code;
     for (size_t i = 0; neap_builtin_path(i); i++) {
         const char *path = neap_builtin_path(i);
         if ((neap_has_prefix(path, "meta/") || neap_has_prefix(path, "lib/")) &&
@@ -92,6 +107,8 @@ static void print_next_steps(const project *p)
 {
     cli_line(CLI_PLAIN, "Wrote policy %s, for the kind %s, into %s/", p->name, p->kind, p->folder);
     cli_line(CLI_PLAIN, "  policy.lua            what a %s consists of", p->kind);
+    if (p->members)
+        cli_line(CLI_PLAIN, "  model.lua             how the system answers in simulations");
     cli_line(CLI_PLAIN, "  input.yaml            a %s", p->kind);
     cli_line(CLI_PLAIN, "  spec/policy_spec.lua  its tests, for busted");
     cli_line(CLI_PLAIN, "  .luarc.json, .neap/   types and completion in your editor");
@@ -99,7 +116,7 @@ static void print_next_steps(const project *p)
     cli_line(CLI_BOLD, "Next:");
     cli_line(CLI_PLAIN, "  cd %s", p->folder);
     cli_line(CLI_PLAIN, "  neap plan . -f input.yaml");
-    cli_line(CLI_PLAIN, "  neap simulate . -f input.yaml");
+    cli_line(CLI_PLAIN, "  neap simulate . -f input.yaml%s", p->members ? " --explore 100" : "");
     cli_line(CLI_PLAIN, "  busted");
 }
 
@@ -115,12 +132,15 @@ static int run(const cli_args *args, neap_error *err)
             "\"%s\" cannot name a policy: use up to %d lower-case letters, digits and inner dashes, "
             "starting with a letter",
             name, MAX_NAME);
-    project p = {folder, name, kind_for(name, args->arena), args->arena};
+    project p = {folder, name, kind_for(name, args->arena), cli_switch(args, "members"), args->arena};
     if (write_project(&p, err) < 0)
         return err->code;
     print_next_steps(&p);
     return CLI_EXIT_OK;
 }
+
+static const cli_flag members = {.name = "members",
+                                 .help = "start a member set, with a model and an exploration"};
 
 const cli_command cli_new_command = {
     .name = "new",
@@ -132,8 +152,10 @@ const cli_command cli_new_command = {
     .examples =
         (const cli_example[]){
             {"A policy for the new kind WebShop", "neap new web-shop"},
+            {"For a database with a primary and replicas", "neap new my-db --members"},
             {0},
         },
+    .flags = (const cli_flag *const[]){&members, NULL},
     .min_operands = 1,
     .max_operands = 1,
     .run = run,

@@ -116,6 +116,10 @@ static const char luarc[] =
 /* clang-format on */
 
 const cli_template cli_templates[] = {
-    {"policy.lua", policy}, {"input.yaml", input},  {"spec/policy_spec.lua", spec},
-    {".busted", busted},    {".luarc.json", luarc}, {0},
+    {"policy.lua", policy},
+    {"input.yaml", input},
+    {"spec/policy_spec.lua", spec},
+    {0},
 };
+
+const cli_template cli_tool_templates[] = {{".busted", busted}, {".luarc.json", luarc}, {0}};

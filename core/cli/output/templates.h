@@ -8,7 +8,9 @@ typedef struct cli_template {
     const char *text;
 } cli_template;
 
-/** Ended by a zeroed one. */
-extern const cli_template cli_templates[];
+/* Each list is ended by a zeroed one. */
+extern const cli_template cli_templates[];        /* a policy over a Deployment */
+extern const cli_template cli_member_templates[]; /* a member set with a model */
+extern const cli_template cli_tool_templates[];   /* the settings that go with any policy */
 
 #endif
