@@ -1,4 +1,4 @@
-#include <neap/loop.h>
+#include "virtual.h"
 
 #include <neap/text.h>
 
@@ -68,6 +68,11 @@ int64_t neap_loop_now(const neap_loop *loop)
 int64_t neap_loop_wall(const neap_loop *loop)
 {
     return loop->is_virtual ? loop->virtual_now : read_clock(CLOCK_REALTIME);
+}
+
+void neap_loop_skip(neap_loop *loop, int64_t ms)
+{
+    loop->virtual_now += ms;
 }
 
 static uint64_t splitmix64(uint64_t *state)

@@ -10,7 +10,8 @@
 ---@field cut_off? fun(state: table, name: string, cut: boolean) Its node is lost, or back. Meanwhile it runs, but
 ---reaches nothing and nobody reaches it. A model without this function is told of a crash, and then of a start.
 ---@field changed? fun(state: table, object: neap.Object, deleted: boolean) A ConfigMap, Secret or claim nearby.
----@field step? fun(state: table, now: number): neap.ModelView? Time, in seconds since the start, has come to `now`.
+---@field step? fun(state: table, now: number, epoch: number?): neap.ModelView? Time, in seconds since the start, has
+---come to `now`. `epoch` is the same moment in seconds since 1970, and nil while the simulator only supposes an act.
 ---@field http? fun(state: table, request: neap.ModelHttp): integer?, (string|table)? Status and body; nil refuses.
 ---@field exec? fun(state: table, request: neap.ModelExec): integer, string?, string? Exit code, stdout, stderr.
 ---@field command? fun(state: table, command: neap.ModelCommand): string? Returns why it cannot be done, if so.

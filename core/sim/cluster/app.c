@@ -161,7 +161,8 @@ static void step(void *arg)
     sim_parent *parent = arg;
     sim_server *server = &parent->cluster->server;
     const char *actor = server->actor;
-    const cJSON *view = neap_json_first(call(parent, "step", sim_app_time(parent), NULL));
+    const cJSON *epoch = neap_json_number(&server->scratch, (double)neap_loop_wall(server->loop) / 1000);
+    const cJSON *view = neap_json_first(call(parent, "step", sim_app_time(parent), epoch));
     parent->dirty = false;
     server->actor = "app";
     NEAP_JSON_EACH (object, neap_json_get(view, "objects"))
@@ -268,6 +269,13 @@ void sim_apps_run(sim_cluster *cluster)
         tell_changes(parent);
         step_if_dirty(parent);
     }
+}
+
+void sim_apps_notice_time(sim_cluster *cluster)
+{
+    for (sim_parent *parent = cluster->parents; parent; parent = parent->hh.next)
+        if (parent->model)
+            step(parent);
 }
 
 const char *sim_app_command(sim_parent *parent, const cJSON *command)

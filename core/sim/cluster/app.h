@@ -23,6 +23,8 @@ void sim_app_stopped(sim_parent *parent, const sim_entry *pod, bool graceful);
 bool sim_app_cut_off(sim_parent *parent, const sim_entry *pod, bool cut);
 /** Lets every application hear of what has changed, and act on it. */
 void sim_apps_run(sim_cluster *cluster);
+/** Steps every model, after the clock has skipped. */
+void sim_apps_notice_time(sim_cluster *cluster);
 /** What the application says of a Pod, or NULL. */
 const cJSON *sim_app_view(const sim_entry *pod);
 /** `*delay_ms` is set if the answer takes time. */

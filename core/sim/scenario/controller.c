@@ -2,6 +2,10 @@
 
 #include "journal.h"
 
+enum {
+    LONGEST_POLL_MS = 10 * 60 * 1000 /* a later pass is an appointment, which no step waits for */
+};
+
 static void note_accepted(sim_parent *parent, const neap_plan *plan)
 {
     if (plan->error || !sim_app_has(parent, "outcome") ||
@@ -36,7 +40,7 @@ static void on_plan(void *arg, const neap_plan *plan, int64_t cpu_us)
     parent->paused = plan->paused;
     parent->ready = plan->code == NEAP_OK && plan->ready;
     parent->failed = plan->error != NULL;
-    parent->polls = plan->effects.requeue_ms >= 0;
+    parent->polls = plan->effects.requeue_ms >= 0 && plan->effects.requeue_ms <= LONGEST_POLL_MS;
     parent->waiting = neap_arena_strdup(&arena, plan->code == NEAP_OK ? plan->waiting : plan->error);
     parent->degraded = neap_arena_strdup(&arena, plan->code == NEAP_OK ? plan->degraded : plan->error);
     parent->desired = trial->cluster.setup->children && plan->code == NEAP_OK && plan->desired

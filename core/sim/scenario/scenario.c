@@ -5,6 +5,8 @@
  */
 #include "scenario.h"
 
+#include "pause.h"
+
 #include <neap/text.h>
 #include <neap/yaml.h>
 
@@ -14,6 +16,7 @@ typedef enum {
     TEXT,
     REFERENCE,
     SECONDS,
+    LENGTH,
     COUNT,
     FLAG,
     MAP,
@@ -23,9 +26,15 @@ typedef enum {
 } shape;
 
 static const char *const shape_names[] = {
-    [TEXT] = "a string", [REFERENCE] = "Kind/name",     [SECONDS] = "a number of seconds, at most a week",
-    [COUNT] = "a count", [FLAG] = "true or false",      [MAP] = "a map",
-    [LIST] = "a list",   [NAMES] = "a list of strings",
+    [TEXT] = "a string",
+    [REFERENCE] = "Kind/name",
+    [SECONDS] = "a number of seconds, at most a week",
+    [COUNT] = "a count",
+    [FLAG] = "true or false",
+    [MAP] = "a map",
+    [LIST] = "a list",
+    [NAMES] = "a list of strings",
+    [LENGTH] = "a number of seconds, or a time such as 90d, of at most 100y",
 };
 
 typedef struct field {
@@ -54,7 +63,7 @@ static const field step_fields[] = {
     {"primary", TEXT, true},
     {"command", MAP, true},
     {"restart", TEXT, true, {"controller"}},
-    {"wait", SECONDS, true},
+    {"wait", LENGTH, true},
     {"name", TEXT},
     {"target", REFERENCE},
     {"namespace", TEXT},
@@ -125,6 +134,8 @@ static bool fits(const cJSON *value, shape wanted)
         return cJSON_IsString(value) && is_reference(value->valuestring);
     case SECONDS:
         return cJSON_IsNumber(value) && value->valuedouble >= 0 && value->valuedouble <= WEEK;
+    case LENGTH:
+        return sim_pause_ms(value) >= 0;
     case COUNT:
         return neap_json_int(value, "", -1) >= 0;
     case FLAG:

@@ -1,13 +1,16 @@
 #include "trial.h"
 
 #include "act.h"
+#include "base/virtual.h"
 #include "checks.h"
 #include "controller.h"
 #include "drain.h"
 #include "expect.h"
 #include "harm.h"
 #include "journal.h"
+#include "pause.h"
 #include "repair.h"
+#include "sim/cluster/app.h"
 #include "sim/cluster/declared.h"
 #include "sim/cluster/round.h"
 
@@ -147,6 +150,32 @@ static void run_for(sim_trial *trial, int64_t ms)
         advance(trial, until);
 }
 
+static bool nothing_under_way(const sim_trial *trial)
+{
+    return trial->controller && neap_controller_drained(trial->controller) && sim_link_quiet(&trial->link) &&
+           !sim_faults_pending(&trial->faults) && !neap_timer_running(&trial->crash);
+}
+
+/* Between two skips the policies get some seconds in which to notice the time. */
+static void run_skipping(sim_trial *trial, int64_t ms)
+{
+    enum {
+        AWAKE_MS = 5000
+    };
+    sim_server *server = &trial->cluster.server;
+    int64_t until = sim_now(server) + ms;
+    while (!sim_trial_stopped(trial) && until - sim_now(server) > AWAKE_MS) {
+        int64_t skip = sim_pause_skip_ms(ms, sim_now(server) - trial->written_at),
+                room = until - sim_now(server) - AWAKE_MS;
+        if (skip > 0 && nothing_under_way(trial)) {
+            neap_loop_skip(server->loop, skip < room ? skip : room);
+            sim_apps_notice_time(&trial->cluster);
+        }
+        run_for(trial, AWAKE_MS);
+    }
+    run_for(trial, until - sim_now(server));
+}
+
 static void fail_restless(sim_trial *trial)
 {
     const sim_server *server = &trial->cluster.server;
@@ -211,7 +240,7 @@ static void play(sim_trial *trial, const cJSON *step)
 {
     const cJSON *length = neap_json_get(step, "for"), *pause = neap_json_get(step, "wait");
     if (pause)
-        run_for(trial, (int64_t)(pause->valuedouble * 1000));
+        run_skipping(trial, sim_pause_ms(pause));
     if (length)
         run_for(trial, (int64_t)(length->valuedouble * 1000));
     else

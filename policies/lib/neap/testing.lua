@@ -27,6 +27,12 @@ end
 ---JSON's null, for patches and expectations.
 testing.null = json.null
 
+---An empty map, as for `tls: {}`. A plain empty table may be written as a list.
+---@return table
+function testing.map()
+  return setmetatable({}, { __jsontype = "object" })
+end
+
 ---lua-cjson reads every number as a float.
 ---@param value any
 ---@return any
