@@ -29,18 +29,18 @@ typedef struct tally {
     char text[];
 } tally;
 
-/** A parent that has series of its own, because it needs a person. */
-typedef struct troubled {
+/** A parent that has series of its own, because it needs a person or has gauges. */
+typedef struct singled {
     const char *parent; /* "namespace/name" */
     const neap_summary *summary;
-    struct troubled *next;
-} troubled;
+    struct singled *next;
+} singled;
 
 /** A policy's parents, as of the scrape under way. */
 typedef struct parent_totals {
     neap_member_counts members;
     uint64_t longest_wait_s;
-    troubled *troubled;
+    singled *singled;
 } parent_totals;
 
 typedef struct figures {

@@ -149,7 +149,7 @@ static void print_members(neap_buf *out, const figures *first)
         sample(&m, f, NULL, NULL, f->totals.longest_wait_s);
 }
 
-static void sample_reason(const family *m, const figures *f, const troubled *t, const char *reason)
+static void sample_reason(const family *m, const figures *f, const singled *t, const char *reason)
 {
     if (!reason)
         return;
@@ -159,16 +159,51 @@ static void sample_reason(const family *m, const figures *f, const troubled *t, 
     end(m, 1);
 }
 
-static void print_troubled(neap_buf *out, const figures *first)
+static void print_reasons(neap_buf *out, const figures *first)
 {
     family m = declare(out, "neap_parent_degraded", "gauge", "1 for each parent that needs a person.");
     for (const figures *f = first; f; f = f->next)
-        for (const troubled *t = f->totals.troubled; t; t = t->next)
+        for (const singled *t = f->totals.singled; t; t = t->next)
             sample_reason(&m, f, t, t->summary->degraded);
     m = declare(out, "neap_parent_unavailable", "gauge", "1 for each parent that serves no clients.");
     for (const figures *f = first; f; f = f->next)
-        for (const troubled *t = f->totals.troubled; t; t = t->next)
+        for (const singled *t = f->totals.singled; t; t = t->next)
             sample_reason(&m, f, t, t->summary->unavailable);
+}
+
+/* The first name after `last`, or NULL. The series of one metric must stand together. */
+static const char *next_gauge_name(const figures *first, const char *last)
+{
+    const char *next = NULL;
+    for (const figures *f = first; f; f = f->next)
+        for (const singled *t = f->totals.singled; t; t = t->next)
+            for (const neap_gauge *g = t->summary->gauges; g; g = g->next)
+                if (strcmp(g->name, last) > 0 && (!next || strcmp(g->name, next) < 0))
+                    next = g->name;
+    return next;
+}
+
+static void sample_gauge(const family *m, const figures *f, const singled *t, const char *name)
+{
+    for (const neap_gauge *g = t->summary->gauges; g; g = g->next) {
+        if (strcmp(g->name, name) != 0)
+            continue;
+        begin(m, "", f);
+        label(m->out, "parent", t->parent);
+        neap_buf_printf(m->out, "} %.15g\n", g->value);
+    }
+}
+
+static void print_app_gauges(neap_buf *out, const figures *first)
+{
+    for (const char *name = ""; (name = next_gauge_name(first, name));) {
+        char full[160];
+        snprintf(full, sizeof full, "neap_app_%s", name);
+        family m = declare(out, full, "gauge", "Reported by the parent's policy.");
+        for (const figures *f = first; f; f = f->next)
+            for (const singled *t = f->totals.singled; t; t = t->next)
+                sample_gauge(&m, f, t, name);
+    }
 }
 
 static void print_passes(neap_buf *out, const figures *first)
@@ -257,7 +292,8 @@ void neap_metrics_write(neap_buf *out, const neap_metrics *metrics)
     print_steps(out, metrics->policies);
     print_gauges(out, metrics->policies);
     print_members(out, metrics->policies);
-    print_troubled(out, metrics->policies);
+    print_reasons(out, metrics->policies);
+    print_app_gauges(out, metrics->policies);
     print_histograms(out, metrics->policies);
     print_client(out, metrics);
     print_process(out, metrics);

@@ -3,6 +3,7 @@
 #include <neap/text.h>
 
 #include <stdlib.h>
+#include <string.h>
 
 const char *const neap_member_conditions[NEAP_CONDITION_COUNT] = {
     "serving", "starting", "failing", "silent", "stranded", "terminating", "gone"};
@@ -30,8 +31,28 @@ static void count_member(neap_member_counts *counts, const cJSON *row)
     counts->draining += neap_json_true(row, "/draining");
 }
 
+static void drop_gauges(neap_summary *summary)
+{
+    for (neap_gauge *gauge; (gauge = summary->gauges); free(gauge))
+        summary->gauges = gauge->next;
+}
+
+static void note_gauges(neap_summary *summary, const cJSON *values)
+{
+    drop_gauges(summary);
+    NEAP_JSON_EACH (value, values) {
+        size_t size = strlen(value->string) + 1;
+        neap_gauge *gauge = neap_alloc(sizeof *gauge + size);
+        *gauge = (neap_gauge){summary->gauges, value->valuedouble};
+        memcpy(gauge->name, value->string, size);
+        summary->gauges = gauge;
+    }
+}
+
 void neap_summary_note_plan(neap_summary *summary, const neap_plan *plan)
 {
+    if (plan->code == NEAP_OK || neap_json_first(plan->effects.gauges))
+        note_gauges(summary, plan->effects.gauges);
     if (plan->code != NEAP_OK)
         return;
     summary->members = (neap_member_counts){0};
@@ -62,6 +83,7 @@ void neap_summary_note_status(neap_summary *summary, const neap_plan *plan, bool
 
 void neap_summary_release(neap_summary *summary)
 {
+    drop_gauges(summary);
     free(summary->degraded);
     free(summary->unavailable);
 }

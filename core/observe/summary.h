@@ -16,9 +16,17 @@ typedef struct neap_member_counts {
     uint32_t primaries, draining, closed_budgets;
 } neap_member_counts;
 
+/** What ctx:gauge was given. */
+typedef struct neap_gauge {
+    struct neap_gauge *next;
+    double value;
+    char name[];
+} neap_gauge;
+
 /** Zeroed, nothing is known. */
 typedef struct neap_summary {
     neap_member_counts members;
+    neap_gauge *gauges;
     char *degraded, *unavailable; /* the condition's reason, or NULL */
     int64_t waiting_since;        /* milliseconds since 1970, or 0 if the parent is ready */
 } neap_summary;

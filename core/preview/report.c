@@ -114,6 +114,8 @@ static void add_plan(const reporter *r, cJSON *entry, const preview_job *job)
     neap_json_set(r->arena, entry, "restarts", impact.restarted);
     set_tree(r, entry, "events", plan->events);
     set_tree(r, entry, "logs", plan->effects.logs);
+    if (neap_json_first(plan->effects.gauges))
+        set_tree(r, entry, "gauges", plan->effects.gauges);
 
     count(r, r->summary, "changed", changed);
     count(r, r->summary, "podsRestarted", restarts);

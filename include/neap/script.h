@@ -37,6 +37,7 @@ typedef struct neap_effects {
     cJSON *events;      /* [{type: "Normal" | "Warning", reason, message}] */
     cJSON *logs;        /* [text] */
     int64_t requeue_ms; /* the shortest asked for, or -1 */
+    cJSON *gauges;      /* an object: numbers by name; may be NULL */
 } neap_effects;
 
 /** What one component's function gave. */

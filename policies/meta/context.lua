@@ -162,6 +162,11 @@ function Context:condition(condition) end
 ---@param event { reason: string, message: string, type?: "Normal"|"Warning" }
 function Context:event(event) end
 
+---Sets the metric `neap_app_NAME` of this parent, for as long as passes do so.
+---@param name string Small letters, digits and underscores.
+---@param value number
+function Context:gauge(name, value) end
+
 ---@class neap.MemberReport
 ---@field name string
 ---@field role? string

@@ -15,6 +15,7 @@ describe("the metrics of member sets", function()
         { name = "b", condition = sick and "stranded" or "serving" },
       }, { budget = sick and "closed" or "open" })
       ctx:condition({ type = "Available", status = not sick, reason = sick and "NoPrimary" or "Serving" })
+      ctx:gauge("sickness", sick and 0.5 or 0)
       if sick then
         ctx:condition({ type = "Degraded", status = true, reason = "MemberStranded" })
         ctx:wait("for b")
@@ -44,6 +45,10 @@ describe("the metrics of member sets", function()
         })
       end)
     end
+    wait.eventually(function()
+      assert.equal(0.5, neap:metric("neap_app_sickness", { parent = parent }))
+    end)
+    process.output({ "promtool", "check", "metrics" }, { stdin = neap:get("/metrics").body })
     await({
       serving = 3,
       stranded = 1,
@@ -105,7 +110,8 @@ describe("the controller's endpoints and log", function()
       assert.matches("`" .. name .. "`", fs.read("docs/operations.md"), 1, true)
     end
     for name in fs.read("deploy/alerts.yaml"):gmatch("%l+_[%l_]+") do
-      assert.is_true(declared[name], name)
+      local gauge = ('ctx:gauge("%s"'):format(name:match("^neap_app_(.*)") or "")
+      assert.is_true(declared[name] or process.run({ "grep", "-rqF", gauge, "policies" }).status == 0, name)
     end
   end)
 

@@ -1,15 +1,18 @@
-/* What a policy tells people: ctx:wait, ctx:refuse, ctx:condition, ctx:event, ctx:report and ctx:log. */
+/* What a policy tells people: ctx:wait, ctx:refuse, ctx:condition, ctx:event, ctx:report, ctx:gauge and
+ * ctx:log. */
 #include "pass.h"
 #include "script/sandbox/library.h"
 
 #include <neap/text.h>
 
 #include <ctype.h>
+#include <math.h>
 #include <string.h>
 
 enum {
     MAX_REASON = 128,
-    MAX_TYPE = 316
+    MAX_TYPE = 316,
+    MAX_GAUGES = 32
 };
 
 static bool is_reason(const char *text)
@@ -141,6 +144,21 @@ static int report(lua_State *L)
     return 0;
 }
 
+static int gauge(lua_State *L)
+{
+    neap_script *script = neap_method(L);
+    const char *name = neap_string_argument(L, 1, "the name", NULL);
+    if (!*name || name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_")] || strlen(name) > MAX_REASON)
+        neap_raise(L, "the name must have only small letters, digits and underscores");
+    if (lua_type(L, 2) != LUA_TNUMBER || !isfinite(lua_tonumber(L, 2)))
+        neap_raise(L, "the value must be a finite number");
+    neap_json_set(script->arena, script->effects.gauges, name,
+                  neap_json_number(script->arena, lua_tonumber(L, 2)));
+    if (neap_json_count(script->effects.gauges) > MAX_GAUGES)
+        neap_raise(L, "over %d gauges for one parent", MAX_GAUGES);
+    return 0;
+}
+
 static int log_line(lua_State *L)
 {
     neap_method(L);
@@ -148,11 +166,6 @@ static int log_line(lua_State *L)
 }
 
 const neap_binding neap_report_methods[] = {
-    {"ctx:wait", wait_for},
-    {"ctx:refuse", refuse},
-    {"ctx:condition", condition},
-    {"ctx:event", event},
-    {"ctx:report", report},
-    {"ctx:log", log_line},
-    {0},
+    {"ctx:wait", wait_for}, {"ctx:refuse", refuse}, {"ctx:condition", condition}, {"ctx:event", event},
+    {"ctx:report", report}, {"ctx:gauge", gauge},   {"ctx:log", log_line},        {0},
 };
