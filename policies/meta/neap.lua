@@ -126,6 +126,11 @@ function neap.quantity(quantity) end
 ---@return string? err
 function neap.time(timestamp) end
 
+---The reverse of `neap.time`, in UTC.
+---@param seconds integer
+---@return string
+function neap.timestamp(seconds) end
+
 ---The bytes of a file in the policy's folder. Inside a function, write out the path or its folder, as in
 ---`neap.file("conf/" .. name)`, so that the file travels with the policy.
 ---@param path string
@@ -154,5 +159,14 @@ neap.yaml = nil
 
 ---@type neap.Codec
 neap.base64 = nil
+
+---@alias neap.Algorithm "sha1"|"sha256"|"sha512"
+
+---Each gives bytes, as many as the algorithm's digest has.
+---@class neap.Crypto
+---@field digest fun(algorithm: neap.Algorithm, data: string): string
+---@field hmac fun(algorithm: neap.Algorithm, key: string, data: string): string
+---@field pbkdf2 fun(algorithm: neap.Algorithm, password: string, salt: string, iterations: integer): string
+neap.crypto = nil
 
 return neap

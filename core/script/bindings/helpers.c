@@ -129,6 +129,16 @@ static int epoch_seconds(lua_State *L)
     return 1;
 }
 
+static int timestamp(lua_State *L)
+{
+    const lua_Integer last = 253402300799; /* of the year 9999 */
+    lua_Integer seconds = lua_isinteger(L, 1) ? lua_tointeger(L, 1) : -1;
+    if (seconds < 0 || seconds > last)
+        neap_raise(L, "the time must be a whole number of seconds since 1970");
+    lua_pushstring(L, neap_time_format(seconds * 1000, 0).text);
+    return 1;
+}
+
 static int json_encode(lua_State *L)
 {
     neap_buf *text = &neap_sandbox_of(L)->text;
@@ -215,6 +225,7 @@ static const neap_binding functions[] = {
     {"neap.hash", hash},
     {"neap.quantity", quantity},
     {"neap.time", epoch_seconds},
+    {"neap.timestamp", timestamp},
     {"neap.file", neap_lua_file},
     {"neap.template", neap_lua_template},
     {0},

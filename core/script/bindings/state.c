@@ -1,5 +1,6 @@
 #include "state.h"
 
+#include "crypto.h"
 #include "pass.h"
 #include "script/sandbox/library.h"
 
@@ -7,6 +8,7 @@ static int fill(lua_State *L)
 {
     neap_open_globals(L);
     neap_push_helpers(L);
+    neap_open_crypto(L);
     neap_preload(L, "neap");
     return 0;
 }

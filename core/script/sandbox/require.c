@@ -163,10 +163,8 @@ static int require(lua_State *L)
                           "require: \"%s\" is not a module's name: a policy can load only neap's modules "
                           "and the files in its own folder",
                           name);
-    if (strcmp(name, "neap") == 0) {
-        recall(L, MODULES, name);
-        return 1;
-    }
+    if (neap_has_prefix(name, "neap") && !strchr(name, '/') && recall(L, MODULES, name) != LUA_TNIL)
+        return 1; /* preloaded */
     if (neap_has_prefix(name, "neap.")) {
         if (neap_has_prefix(name, SHIPPED_PREFIX) ? run_shipped(L, name + strlen(SHIPPED_PREFIX))
                                                   : run_named(L, LIBRARY_FOLDER, name))
