@@ -51,6 +51,14 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "A drain cannot finish until someone helps {{ $labels.parent }} ({{ $labels.policy }})."
+      - alert: NeapCertificateExpiring
+        expr: >-
+          neap_app_certificate_expiry_timestamp_seconds - time() < 7 * 86400
+          unless on (job, instance) leader_election_master_status == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "A certificate of {{ $labels.parent }} ({{ $labels.policy }}) expires within a week."
       - alert: NeapParentsDegraded
         expr: neap_parents_degraded > 0 unless on (job, instance) leader_election_master_status == 0
         for: 15m

@@ -70,3 +70,14 @@ tests:
       - {alertname: NeapNoQuorum, eval_time: 12m, exp_alerts: []}
       - {alertname: NeapMemberStranded, eval_time: 12m, exp_alerts: []}
       - {alertname: NeapDrainBlocked, eval_time: 12m, exp_alerts: []}
+  - interval: 1m
+    input_series:
+      - series: 'neap_app_certificate_expiry_timestamp_seconds{job="neap",instance="a",policy="postgres",parent="shop/db"}'
+        values: 500000+0x20 9000000+0x10
+    alert_rule_test:
+      - alertname: NeapCertificateExpiring
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: neap, instance: a, policy: postgres, parent: shop/db}
+            exp_annotations: {summary: A certificate of shop/db (postgres) expires within a week.}
+      - {alertname: NeapCertificateExpiring, eval_time: 25m, exp_alerts: []}

@@ -1,7 +1,7 @@
 -- The field `spec.disruption`, by which people choose a member set's guard and have stranded members replaced.
-local disruption = {}
+local duration = require("neap.duration")
 
-local SECONDS = { s = 1, m = 60, h = 3600 }
+local disruption = {}
 
 ---It has no defaults, since a definition that lacks the field must mean the same.
 ---@return table
@@ -23,16 +23,6 @@ function disruption.schema()
       },
     },
   }
-end
-
----@param value string|integer|nil
----@return number?
-local function seconds(value)
-  local total = type(value) == "number" and value or 0
-  for count, unit in (type(value) == "string" and value or ""):gmatch("(%d+)([hms])") do
-    total = total + tonumber(count) * SECONDS[unit]
-  end
-  return total > 0 and total or nil
 end
 
 ---Whether an extension has replaced a gate since `follow`. It was then written without a guard in mind.
@@ -60,7 +50,8 @@ function disruption.follow(component, spec_of)
     return (spec_of(ctx) or {}).budget or not disruption.gates_replaced(hooks) and "open" or nil
   end
   function hooks.replace_after(ctx)
-    return seconds((spec_of(ctx) or {}).replaceAfter)
+    local seconds = duration.seconds((spec_of(ctx) or {}).replaceAfter or 0)
+    return seconds > 0 and seconds or nil
   end
   return component
 end

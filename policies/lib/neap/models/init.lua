@@ -1,7 +1,7 @@
 -- Stock models for a policy's model.lua. The manual is docs/models.md.
 local base = require("neap.models.base")
 
-local models = {}
+local models = { tls = require("neap.models.tls") }
 
 for _, name in ipairs({ "primary", "quorum", "shards" }) do
   local kind = require("neap.models." .. name)
