@@ -34,8 +34,9 @@ static inline const char *neap_skip_plain_ascii(const char *at, const char *end)
 {
 #if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
     const uint64_t ones = UINT64_C(0x0101010101010101);
-    for (; end - at >= 8; at += 8) {
+    for (bool long_enough = end - at >= 8; long_enough && at < end; at += 8) {
         uint64_t word = 0;
+        at = end - at < 8 ? end - 8 : at; /* the last word overlaps the one before */
         memcpy(&word, at, sizeof word);
         /* A byte that is sought sets its top bit here. A carry can disturb only the bytes after it. */
         uint64_t hits = word | (word + ones) | (word - ones * ' ') | ((word ^ ones * '"') - ones) |

@@ -28,7 +28,7 @@ end
 local function in_transit(ctx, pod)
   local since = pod.metadata.deletionTimestamp
     or not workload.ready_since(pod) and pod.metadata.creationTimestamp
-  return since and ctx:now() < neap.time(since) + PATIENCE and not on_dead_node(ctx, pod) or false
+  return since and not ctx:reached(neap.time(since) + PATIENCE) and not on_dead_node(ctx, pod) or false
 end
 
 ---Turns are for neap's own changes. A drain takes the other tier's Pod too, which may have nowhere to go until the
@@ -40,6 +40,17 @@ local function takes_turn(m, set)
   return not m.draining and (m.restart or not m.current or m.replace or set.candidates[1] ~= nil)
 end
 
+---@type neap.Object[]?
+local pods
+
+---Read once in a pass, however many members are asked about.
+---@param ctx neap.Context
+---@return neap.Object[]
+local function pods_of(ctx)
+  pods = pods or ctx:children("v1/Pod")
+  return pods
+end
+
 ---Has a member set wait while a Pod of another tier is stopping or starting.
 ---@param component neap.Component
 ---@return neap.Component
@@ -47,7 +58,7 @@ function turns.take(component)
   local hooks = component.hooks --[[@as neap.MemberHooks]]
   local can_disrupt = hooks.can_disrupt
   function hooks.can_disrupt(ctx, m, set)
-    for _, pod in ipairs(takes_turn(m, set) and ctx:children("v1/Pod") or {}) do
+    for _, pod in ipairs(takes_turn(m, set) and pods_of(ctx) or {}) do
       if not set.by_name[pod.metadata.name] and in_transit(ctx, pod) then
         return false, ("%s, of another tier, is stopping or starting"):format(pod.metadata.name)
       end

@@ -55,7 +55,8 @@ cJSON *neap_pointer_child(const cJSON *parent, const char *step)
 {
     cJSON *child = parent->child;
     if (parent->type == cJSON_Object) {
-        while (child && !names(step, child->string))
+        bool literal = *step != '~' && !at_end(step); /* then most keys differ in their first byte */
+        while (child && ((literal && *step != *child->string) || !names(step, child->string)))
             child = child->next;
         return child;
     }

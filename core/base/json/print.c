@@ -1,4 +1,6 @@
 /* Printing JSON. What NEAP_JSON_CANONICAL prints is hashed, so it must never change. */
+#include "print.h"
+
 #include "base/utf8.h"
 #include "node.h"
 
@@ -47,25 +49,65 @@ static void print_character(const printer *p, uint32_t code)
         neap_utf8_put(p->out, code);
 }
 
+/* Plain text, quotes and backslashes, of which JSON inside a string is made. Returns where it has stopped. */
+static const char *print_plain(neap_buf *out, const char *text, const char *end)
+{
+    enum {
+        STRETCH = 1024
+    };
+    end = end - text > STRETCH ? text + STRETCH : end;
+    char *to = extend(out, 2 * (size_t)(end - text));
+    for (; text < end; text++) {
+        if (*text == '"' || *text == '\\')
+            *to++ = '\\';
+        else if ((uint8_t)*text < ' ' || (uint8_t)*text >= 0x7F)
+            break;
+        *to++ = *text;
+    }
+    out->length = (size_t)(to - out->data);
+    return text;
+}
+
+static void print_escaped(const printer *p, const char *text, const char *end)
+{
+    while (text < end) {
+        const char *stop = print_plain(p->out, text, end);
+        uint32_t code = 0;
+        if (stop > text) {
+            text = stop;
+        } else {
+            text = neap_utf8_next(&code, text, end);
+            print_character(p, code);
+        }
+    }
+}
+
+/* `plain` is where the plain ASCII ends. */
+static inline void print_quoted(const printer *p, const char *text, const char *plain, const char *end)
+{
+    char *to = extend(p->out, (size_t)(plain - text) + 1);
+    *to = '"';
+    memcpy(to + 1, text, (size_t)(plain - text));
+    if (plain < end)
+        print_escaped(p, plain, end);
+    *extend(p->out, 1) = '"';
+}
+
 static void print_string(const printer *p, const char *text)
 {
     const char *end = text + strlen(text);
-    *extend(p->out, 1) = '"';
-    for (;;) {
-        const char *stop = neap_skip_plain_ascii(text, end);
-        put(p->out, text, (size_t)(stop - text));
-        if (stop == end)
-            break;
-        if (*stop == '"' || *stop == '\\') {
-            put(p->out, (char[]){'\\', *stop}, 2);
-            text = stop + 1;
-            continue;
-        }
-        uint32_t code = 0;
-        text = neap_utf8_next(&code, stop, end);
-        print_character(p, code);
-    }
-    *extend(p->out, 1) = '"';
+    print_quoted(p, text, neap_skip_plain_ascii(text, end), end);
+}
+
+bool neap_json_print_bytes(neap_buf *out, const char *bytes, size_t length, char after)
+{
+    const char *end = bytes + length, *plain = neap_skip_plain_ascii(bytes, end);
+    if (plain < end && neap_utf8_skip(plain, end) < end)
+        return false;
+    print_quoted(&(printer){.out = out, .style = NEAP_JSON_CANONICAL}, bytes, plain, end);
+    *extend(out, 1) = after;
+    out->data[out->length] = '\0';
+    return true;
 }
 
 static void break_line(const printer *p)

@@ -95,9 +95,18 @@ static int asked(lua_State *L)
     return 1;
 }
 
+static const neap_buf *canonical_argument(lua_State *L)
+{
+    neap_buf *text = &neap_sandbox_of(L)->text;
+    if (!neap_plain_to_text(text, L, 1))
+        neap_json_print(text, value_argument(L, 0), NEAP_JSON_CANONICAL);
+    return text;
+}
+
 static int hash(lua_State *L)
 {
-    neap_digest digest = neap_digest_json(value_argument(L, 0));
+    const neap_buf *text = canonical_argument(L);
+    neap_digest digest = neap_digest_of(text->data, text->length);
     lua_pushstring(L, digest.hex);
     return 1;
 }
@@ -141,9 +150,7 @@ static int timestamp(lua_State *L)
 
 static int json_encode(lua_State *L)
 {
-    neap_buf *text = &neap_sandbox_of(L)->text;
-    neap_json_print(text, value_argument(L, 0), NEAP_JSON_CANONICAL);
-    return push_text(L, text);
+    return push_text(L, canonical_argument(L));
 }
 
 static int json_decode(lua_State *L)

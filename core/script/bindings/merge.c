@@ -2,6 +2,11 @@
 #include "script/sandbox/convert.h"
 #include "script/sandbox/library.h"
 
+enum {
+    FEW_KEYS = 24,
+    POLL_EVERY = 64, /* values */
+};
+
 typedef struct merge {
     lua_State *L;
     size_t values, depth;
@@ -11,12 +16,13 @@ static void enter(merge *m)
 {
     if (++m->depth > NEAP_JSON_MAX_DEPTH)
         neap_raise(m->L, "a table contains itself, or is nested over %d deep", NEAP_JSON_MAX_DEPTH);
-    luaL_checkstack(m->L, LUA_MINSTACK, "too many nested tables");
+    luaL_checkstack(m->L, 2 * FEW_KEYS + LUA_MINSTACK, "too many nested tables");
 }
 
 static void count_value(merge *m)
 {
-    neap_sandbox_poll(neap_sandbox_of(m->L));
+    if (m->values % POLL_EVERY == 0)
+        neap_sandbox_poll(neap_sandbox_of(m->L));
     if (++m->values > NEAP_MAX_VALUES)
         neap_raise(m->L, "the tables hold over %d values; a table counts each time that it appears",
                    NEAP_MAX_VALUES);
@@ -59,14 +65,37 @@ static bool all_named(lua_State *L, int list)
     return named;
 }
 
-/* Growing a table key by key costs more than counting them first. */
-static void push_table_like(lua_State *L, int table)
+static void push_copy(merge *m, int value, bool drop_nulls);
+
+/* Sets the key and value on top of the stack in `copy`, and pops them. */
+static void copy_entry(merge *m, int copy, int value, bool drop_nulls)
 {
-    int length = (int)lua_rawlen(L, table), keys = 0;
-    if (length == 0)
-        for (lua_pushnil(L); lua_next(L, table); lua_pop(L, 1))
-            keys++;
-    lua_createtable(L, length, keys);
+    lua_State *L = m->L;
+    int type = lua_type(L, value);
+    if (type == LUA_TTABLE) {
+        push_copy(m, value, drop_nulls);
+        lua_replace(L, value);
+    } else if (type == LUA_TLIGHTUSERDATA && drop_nulls && neap_is_null(L, value) &&
+               lua_type(L, value - 1) == LUA_TSTRING) {
+        lua_pop(L, 2);
+        return;
+    } else {
+        count_value(m);
+    }
+    lua_rawset(L, copy);
+}
+
+/* Counts the keys. The first FEW_KEYS stay on the stack with their values, and the last of those once more. */
+static int gather_entries(lua_State *L, int table)
+{
+    int keys = 0;
+    for (lua_pushnil(L); keys < FEW_KEYS && lua_next(L, table); keys++)
+        lua_pushvalue(L, -2);
+    if (keys < FEW_KEYS)
+        return keys;
+    for (lua_pushvalue(L, -1); lua_next(L, table); lua_pop(L, 1))
+        keys++;
+    return keys;
 }
 
 /* Pushes a deep copy. In what is laid over, a null means "absent" at any depth. */
@@ -79,15 +108,18 @@ static void push_copy(merge *m, int value, bool drop_nulls)
         return;
     }
     enter(m);
-    push_table_like(L, value);
-    int copy = lua_gettop(L);
-    for (lua_pushnil(L); lua_next(L, value); lua_pop(L, 1)) {
-        if (drop_nulls && neap_is_null(L, -1) && lua_type(L, -2) == LUA_TSTRING)
-            continue;
-        lua_pushvalue(L, -2);
-        push_copy(m, copy + 2, drop_nulls);
-        lua_rawset(L, copy);
+    lua_pushnil(L);
+    int copy = lua_gettop(L), length = (int)lua_rawlen(L, value), keys = gather_entries(L, value);
+    lua_createtable(L, length, keys > length ? keys - length : 0); /* growing it key by key costs more */
+    lua_replace(L, copy);
+    int rest = copy + 2 * FEW_KEYS + 1;
+    while (keys >= FEW_KEYS && lua_next(L, value)) {
+        lua_pushvalue(L, rest);
+        lua_insert(L, rest);
+        copy_entry(m, copy, rest + 2, drop_nulls);
     }
+    for (int i = keys < FEW_KEYS ? keys : FEW_KEYS; i > 0; i--)
+        copy_entry(m, copy, copy + 2 * i, drop_nulls);
     if (lua_getmetatable(L, value))
         lua_setmetatable(L, copy);
     m->depth--;

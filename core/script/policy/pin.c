@@ -43,13 +43,18 @@ void neap_policy_pin(cJSON *files, neap_arena *arena)
 {
     for (bool grew = true; grew;) {
         grew = false;
+        const char *last = NULL; /* the files of a module follow each other */
+        bool mentioned = false;
         for (const neap_builtin *file = neap_builtins; file->path; file++) {
             const char *module = module_of(file->path, arena);
             const char *key = neap_arena_printf(arena, "<neap>/%s", file->path);
-            if (module && !neap_json_get(files, key) && mentions(files, module)) {
+            if (!module || neap_json_get(files, key))
+                continue;
+            mentioned = neap_same(module, last) ? mentioned : mentions(files, module);
+            last = module;
+            if (mentioned)
                 neap_json_set_str(arena, files, key, file->text);
-                grew = true;
-            }
+            grew |= mentioned;
         }
     }
 }

@@ -29,6 +29,11 @@ int neap_try_json(cJSON **out, lua_State *L, int index, const neap_path *path, n
 cJSON *neap_to_json(lua_State *L, int index, const char *what, neap_arena *arena);
 /** Likewise for a probe, without those parts of its `pod` that say nothing of where to find it. */
 cJSON *neap_probe_to_json(lua_State *L, int index, const neap_path *path, neap_arena *arena);
+/**
+ * Prints the value as canonical JSON into `out`, which is empty, if it is a small and ordinary one. Otherwise
+ * it leaves `out` empty and returns false, and neap_to_json must judge the value.
+ */
+bool neap_plain_to_text(neap_buf *out, lua_State *L, int index);
 /** For a policy's table: a function becomes a cJSON_Raw node, and components' hooks are left empty. */
 int neap_declaration_to_json(cJSON **out, lua_State *L, int index, neap_arena *arena, neap_error *err);
 

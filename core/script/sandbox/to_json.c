@@ -1,14 +1,12 @@
+#include "base/json/node.h"
+#include "base/utf8.h"
 #include "convert.h"
+#include "members.h"
 
 #include <neap/text.h>
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
-
-enum {
-    FEW_MEMBERS = 16
-};
 
 typedef struct conversion {
     lua_State *L;
@@ -20,12 +18,6 @@ typedef struct conversion {
     size_t values, depth;
     const void *open[NEAP_JSON_MAX_DEPTH]; /* the tables that lead to the current value */
 } conversion;
-
-typedef struct member {
-    const char *key;
-    size_t length;
-    int value; /* its place on the Lua stack */
-} member;
 
 typedef struct census {
     size_t names, positions, others;
@@ -64,68 +56,31 @@ static int convert_list(cJSON **out, conversion *c, int table, size_t length, co
     return NEAP_OK;
 }
 
-static int compare_members(const void *left, const void *right)
+static int convert_member(cJSON *object, conversion *c, const neap_lua_member *entry, const neap_path *path)
 {
-    const member *a = left, *b = right;
-    if (a->key[0] != b->key[0])
-        return (uint8_t)a->key[0] - (uint8_t)b->key[0];
-    int order = memcmp(a->key, b->key, a->length < b->length ? a->length : b->length);
-    return order ? order : (a->length > b->length) - (a->length < b->length);
-}
-
-static void sort_members(member *members, size_t count)
-{
-    if (count > FEW_MEMBERS) {
-        qsort(members, count, sizeof *members, compare_members);
-        return;
-    }
-    for (size_t i = 1; i < count; i++) {
-        member moved = members[i];
-        size_t at = i;
-        for (; at > 0 && compare_members(&members[at - 1], &moved) > 0; at--)
-            members[at] = members[at - 1];
-        members[at] = moved;
-    }
-}
-
-/* Leaves the values on the stack, and returns how many they are. */
-static size_t gather_members(member *members, lua_State *L, int table)
-{
-    size_t count = 0;
-    for (lua_pushnil(L); lua_next(L, table); count++) {
-        members[count].key = lua_tolstring(L, -2, &members[count].length);
-        lua_insert(L, -2);
-        members[count].value = lua_gettop(L) - 1;
-    }
-    return count;
-}
-
-static int convert_member(cJSON *object, conversion *c, const member *entry, const neap_path *path)
-{
-    if (!neap_utf8_valid(entry->key, entry->length))
-        return neap_fail_at(c->err, path, "has a key that is not valid UTF-8");
-    const char *key = entry->key;
-    if (strlen(key) != entry->length)
+    const char *key = entry->key, *end = key + entry->length;
+    if (neap_skip_plain_ascii(key, end) == end)
+        key = neap_arena_strndup(c->arena, key, entry->length);
+    else if (neap_utf8_valid(key, entry->length))
         key = neap_json_bytes(c->arena, key, entry->length)->valuestring;
+    else
+        return neap_fail_at(c->err, path, "has a key that is not valid UTF-8");
     cJSON *value = NULL;
     if (convert(&value, c, entry->value, NEAP_PATH(path, key)) < 0)
         return NEAP_EINVALID;
-    neap_json_add(c->arena, object, key, value);
+    value->string = (char *)key;
+    neap_json_link(object, value);
     return NEAP_OK;
 }
 
-static int convert_object(cJSON **out, conversion *c, int table, size_t count, const neap_path *path)
+/* The members are sorted, so the same fault is always the one reported. */
+static int convert_object(cJSON **out, conversion *c, const neap_lua_member *members, size_t count,
+                          const neap_path *path)
 {
-    member few[FEW_MEMBERS];
-    member *members = count <= FEW_MEMBERS ? few : NEAP_NEW(&c->sandbox->scratch, member, count);
-    int top = lua_gettop(c->L);
-    count = gather_members(members, c->L, table);
-    sort_members(members, count); /* first, so that the same fault is always the one reported */
     *out = neap_json_object(c->arena);
     for (size_t i = 0; i < count; i++)
         if (convert_member(*out, c, &members[i], path) < 0)
             return NEAP_EINVALID;
-    lua_settop(c->L, top);
     return NEAP_OK;
 }
 
@@ -137,6 +92,23 @@ static int too_large(conversion *c, const neap_path *path)
                         NEAP_MAX_VALUES);
 }
 
+/* Anything but a map of a few names, which is what most tables are. */
+static int convert_counted(cJSON **out, conversion *c, int table, const neap_path *path)
+{
+    census keys = count_keys(c->L, table);
+    if (keys.others)
+        return neap_fail_at(c->err, path, "has a key that is neither a string nor an integer");
+    if (keys.names && keys.positions)
+        return neap_fail_at(c->err, path, "mixes list entries and named keys");
+    if (keys.positions || (!keys.names && neap_is_marked_list(c->L, table)))
+        return convert_list(out, c, table, keys.positions, path);
+    if (!lua_checkstack(c->L, (int)keys.names + NEAP_FEW_MEMBERS + LUA_MINSTACK))
+        return too_large(c, path);
+    neap_lua_member *members = NEAP_NEW(&c->sandbox->scratch, neap_lua_member, keys.names);
+    neap_gather_members(members, &keys.names, keys.names, c->L, table);
+    return convert_object(out, c, members, keys.names, path);
+}
+
 static int convert_table(cJSON **out, conversion *c, int table, const neap_path *path)
 {
     const void *identity = lua_topointer(c->L, table);
@@ -145,18 +117,17 @@ static int convert_table(cJSON **out, conversion *c, int table, const neap_path 
             return neap_fail_at(c->err, path, "is a table that contains itself");
     if (c->depth == NEAP_JSON_MAX_DEPTH)
         return neap_fail_at(c->err, path, "is nested over %d deep", NEAP_JSON_MAX_DEPTH);
-    census keys = count_keys(c->L, table);
-    if (keys.others)
-        return neap_fail_at(c->err, path, "has a key that is neither a string nor an integer");
-    if (keys.names && keys.positions)
-        return neap_fail_at(c->err, path, "mixes list entries and named keys");
-    if (!lua_checkstack(c->L, (int)keys.names + LUA_MINSTACK))
+    if (!lua_checkstack(c->L, 2 * NEAP_FEW_MEMBERS + LUA_MINSTACK))
         return too_large(c, path);
+    neap_lua_member few[NEAP_FEW_MEMBERS];
+    size_t count = 0;
+    int top = lua_gettop(c->L);
     c->open[c->depth++] = identity;
-    int rc = keys.positions || (!keys.names && neap_is_marked_list(c->L, table))
-                 ? convert_list(out, c, table, keys.positions, path)
-                 : convert_object(out, c, table, keys.names, path);
+    int rc = neap_gather_members(few, &count, NEAP_FEW_MEMBERS, c->L, table) && count > 0
+                 ? convert_object(out, c, few, count, path)
+                 : convert_counted(out, c, table, path);
     c->depth--;
+    lua_settop(c->L, top);
     return rc;
 }
 

@@ -59,7 +59,7 @@ end
 ---@param set neap.Set
 ---@return neap.Object?
 local function live_budget(set)
-  for _, child in ipairs(set.ctx:children(format.BUDGET)) do
+  for _, child in ipairs(live.children(set.ctx, format.BUDGET)) do
     if child.metadata.name == set.name then
       return child
     end

@@ -23,7 +23,7 @@ local function gather(set)
     found[name] = { claims = {}, revisions = {}, all = {} }
   end
   for _, kind in ipairs({ format.CLAIM, format.POD, format.STORED }) do
-    for _, object in ipairs(set.ctx:children(kind)) do
+    for _, object in ipairs(live.children(set.ctx, kind)) do
       local labels = object.metadata.labels or {}
       local name = labels[format.SET] == set.name and labels[format.MEMBER]
       if name then

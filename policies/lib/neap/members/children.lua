@@ -80,7 +80,7 @@ local function pod_base(set, m, source)
     return source.pod, false
   end
   -- Its revision is not stored. If it is adopted, it gets the labels that Services select.
-  local like = m.desired and m.desired.pod or { metadata = { labels = set:labels(m) }, spec = m.pod.spec }
+  local like = m.desired and m.desired.pod or { metadata = { labels = set:labels(m) }, spec = neap.merge(m.pod.spec) }
   local metadata = { name = m.name, labels = like.metadata.labels }
   return { apiVersion = "v1", kind = "Pod", metadata = metadata, spec = like.spec },
     m.revision ~= format.ADOPTED
@@ -94,7 +94,7 @@ end
 local function pod(set, m, source, repair)
   local base, frozen = pod_base(set, m, source)
   local movable = set.guard and (next(m.claims) or (m.blueprint.claims or {})[1]) and "true"
-  local object = neap.merge(base, {
+  local object = neap.merge({ metadata = base.metadata }, {
     metadata = {
       annotations = {
         [format.REVISION] = source and source.hash or m.revision,
@@ -112,6 +112,13 @@ local function pod(set, m, source, repair)
       protect = m == set.last_primary and not (m.stopping or live.ended(m.pod)) and "it is the primary",
     },
   })
+  for key, value in pairs(base) do
+    if key == "neap" then
+      object.neap = neap.merge(value, object.neap)
+    elseif key ~= "metadata" then
+      object[key] = value -- a revision's Pod is its own copy, and this is its last use
+    end
+  end
   endpoints.label(set, m, object)
   return object
 end

@@ -6,10 +6,10 @@ local improvements = {}
 ---@param plain neap.Object
 ---@param offered neap.Improvement[]
 ---@param only? table<string, true> By default, all.
----@return neap.Object pod
+---@return neap.Object pod A copy.
 ---@return string? level Nil if none was applied.
 function improvements.apply(plain, offered, only)
-  local pod, names = plain, {}
+  local pod, names = neap.merge(plain), {}
   for _, improvement in ipairs(offered) do
     local name = improvement.name
     assert(
@@ -17,7 +17,6 @@ function improvements.apply(plain, offered, only)
       "an improvement's name has letters, digits and dashes"
     )
     if not only or only[name] then
-      pod = pod == plain and neap.merge(plain) or pod
       improvement.apply(pod)
       table.insert(names, name)
     end

@@ -15,6 +15,18 @@ local STUCK = {
   CreateContainerError = "cannot create its containers",
 }
 
+---@type table<string, neap.Object[]>
+local children = {}
+
+---`ctx:children`, read once for all the sets of a pass. Nobody may change what it returns.
+---@param ctx neap.Context
+---@param kind string
+---@return neap.Object[]
+function live.children(ctx, kind)
+  children[kind] = children[kind] or ctx:children(kind)
+  return children[kind]
+end
+
 ---@param object neap.Object?
 ---@param key string
 ---@return string?

@@ -6,6 +6,19 @@ local live = require("neap.members.live")
 
 local revision = {}
 
+---@param base table
+---@param over table Gets what it lacks of `base`.
+---@return table
+local function shallow(base, over)
+  for key, value in pairs(base) do
+    if over[key] == nil then
+      over[key] = value
+    end
+  end
+  return over
+end
+
+---It shares most of its spec with the blueprint.
 ---@param set neap.Set
 ---@param m neap.Member
 ---@return neap.Object
@@ -15,12 +28,14 @@ local function complete_pod(set, m)
     local name = claim.metadata.name
     volumes[index] = { name = name, persistentVolumeClaim = { claimName = name .. "-" .. m.name } }
   end
-  local pod = neap.merge(assert(m.blueprint.pod), {
+  local given = assert(m.blueprint.pod)
+  local pod = neap.merge({ metadata = given.metadata }, {
     apiVersion = "v1",
     kind = "Pod",
     metadata = { name = m.name, labels = set:labels(m) },
-    spec = { hostname = m.name },
   })
+  pod = shallow(given, pod)
+  pod.spec = shallow(type(given.spec) == "table" and given.spec or {}, { hostname = m.name })
   if neap.asked(pod, format.RESTART) then
     set.ctx:refuse(("every Pod would carry the annotation %s, and restart for ever"):format(format.RESTART))
   end
@@ -123,6 +138,19 @@ local function remember(m, name)
   end
 end
 
+---The name is a hash of the content, so one that exists has it already.
+---@param m neap.Member
+---@param name string
+---@return string?
+local function text_named(m, name)
+  for _, object in ipairs(m.revisions) do
+    if object.metadata.name == name then
+      return (object.data or {}).json
+    end
+  end
+  return nil
+end
+
 ---The ControllerRevision that keeps a revision. A Secret is kept without its values.
 ---@param set neap.Set
 ---@param m neap.Member
@@ -139,7 +167,8 @@ function revision.store(set, m, kept)
   if kept.hash == m.revision then
     remember(m, name)
   end
-  return controller_revision(set, m, name, kept, neap.json.encode({ pod = kept.pod, objects = objects }))
+  local text = text_named(m, name) or neap.json.encode({ pod = kept.pod, objects = objects })
+  return controller_revision(set, m, name, kept, text)
 end
 
 ---Gives stored Secrets the values that they have now. One that is gone is left out.
