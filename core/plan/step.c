@@ -2,6 +2,7 @@
 #include "base/mask.h"
 #include "compare.h"
 #include "planner.h"
+#include "tidy.h"
 
 #include <string.h>
 
@@ -88,7 +89,7 @@ static const cJSON *applied_fields(const cJSON *live, neap_arena *arena)
                   : NULL;
 }
 
-static cJSON *tidy(cJSON *object)
+cJSON *neap_object_tidy(cJSON *object)
 {
     static const char *const noise[] = {"uid",        "resourceVersion", "managedFields",
                                         "generation", "ownerReferences", "creationTimestamp"};
@@ -150,8 +151,8 @@ void neap_step_sides(cJSON **before, cJSON **after, const neap_step *step, neap_
     case NEAP_EVICT:
         break;
     }
-    tidy(*before);
-    tidy(*after);
+    neap_object_tidy(*before);
+    neap_object_tidy(*after);
     if (neap_kind_is(step->kind, "", "Secret"))
         neap_mask_difference(*before, *after, arena);
 }

@@ -38,6 +38,7 @@ typedef struct neap_simulation {
 
     /** If set, told how many fault schedules have been run. */
     void (*progress)(size_t done, size_t count);
+    bool changes; /* report each step's `changes`: the objects that it altered, before and after */
 } neap_simulation;
 
 /*

@@ -1,6 +1,7 @@
 #include "cli/input/live.h"
 #include "cli/output/print.h"
 #include "cli/output/report_text.h"
+#include "cli/page/plan_page.h"
 #include "preview/dry_run.h"
 #include "preview/report.h"
 #include "preview/save.h"
@@ -99,8 +100,11 @@ static int plan_offline(session *s, neap_error *err)
 static int present(const session *s)
 {
     const cJSON *report = preview_report_make(&s->preview, s->checks);
+    const cli_page *page = cli_page_named(cli_value(s->args, "output"));
     if (cli_wants_json(s->args))
         cli_print_json(report);
+    else if (page)
+        cli_plan_page(&(cli_writer){page, s->args->arena, .diffs = !cli_switch(s->args, "brief")}, report);
     else
         cli_report_print(report, cli_switch(s->args, "brief"), s->args->arena);
 
@@ -149,12 +153,13 @@ const cli_command cli_plan_command = {
             {"A new parent, without a cluster", "neap plan examples/web -f examples/web/web.yaml"},
             {"What an edited policy would do to every parent", "neap plan ./my-policy --live --brief"},
             {"What an edited parent would do", "neap plan postgres --live -f db.yaml"},
+            {"A comment for a pull request", "neap plan postgres --live -f clusters/ -o markdown"},
             {"Keep the inputs, and replay them anywhere",
              "neap plan postgres --live --save snapshot.yaml && neap plan postgres -f snapshot.yaml"},
             {0},
         },
     .flags = (const cli_flag *const[]){&cli_flag_filename, &cli_flag_live, &cli_flag_namespace,
-                                       &cli_flag_selector, &cli_flag_output, &brief, &exit_code, &save,
+                                       &cli_flag_selector, &cli_flag_output_page, &brief, &exit_code, &save,
                                        &no_dry_run, &cli_flag_param, &cli_flag_lib, &cli_flag_health_dir,
                                        &cli_flag_kubeconfig, &cli_flag_context, NULL},
     .min_operands = 1,

@@ -4,6 +4,7 @@
 #include "cli/output/exploration.h"
 #include "cli/output/print.h"
 #include "cli/output/timeline.h"
+#include "cli/page/simulation_page.h"
 #include "sim/scenario/scenario.h"
 #include "sim/stories/search.h"
 
@@ -148,6 +149,7 @@ static int simulate(cJSON **report, neap_simulation *setup, const cli_args *args
         cli_integer(&stories, args, "explore", 1, INT32_MAX, err) < 0 ||
         cli_integer(&seed, args, "seed", 0, INT64_MAX, err) < 0 || check_flags(args, err) < 0)
         return err->code;
+    setup->changes = cli_page_named(cli_value(args, "output")) != NULL;
     setup->unfenced = cli_switch(args, "unfenced");
     setup->progress = stories ? show_stories : show_schedules;
     if (stories)
@@ -186,8 +188,11 @@ static void print_verdict(const cJSON *report, const cli_args *args)
 static int present(cJSON *report, const neap_simulation *setup, const cli_args *args)
 {
     add_replay(report, setup, args);
+    const cli_page *page = cli_page_named(cli_value(args, "output"));
     if (cli_wants_json(args)) {
         cli_print_json(report);
+    } else if (page) {
+        cli_simulation_page(&(cli_writer){page, args->arena, .all = cli_switch(args, "all")}, report);
     } else if (neap_json_int(report, "/exploration/stories", 0)) {
         cli_exploration_print(report, args->arena);
     } else {
@@ -233,6 +238,7 @@ const cli_command cli_simulate_command = {
             {"See which Pods a change restarts, and in what order",
              "neap simulate postgres -f db.yaml --then db-new.yaml"},
             {"The same, starting from the real cluster", "neap simulate postgres --live -f db-new.yaml"},
+            {"As a page with a time axis", "neap simulate postgres --live -f db-new.yaml -o html > rollout.html"},
             {"What draining a node would do", "neap simulate postgres kafka --live --drain worker-2"},
             {"Let neap look for a policy's bugs", "neap simulate ./my-policy -f db.yaml --explore 300"},
             {"Look for a fault that breaks a policy",
@@ -243,7 +249,7 @@ const cli_command cli_simulate_command = {
                                        &cli_flag_live,       &flag_drain,        &flag_explore,
                                        &flag_faults,         &flag_seed,         &flag_schedule,
                                        &flag_unfenced,       &flag_all,          &flag_log,
-                                       &cli_flag_namespace,  &cli_flag_selector, &cli_flag_output,
+                                       &cli_flag_namespace,  &cli_flag_selector, &cli_flag_output_page,
                                        &cli_flag_param,      &cli_flag_lib,      &cli_flag_health_dir,
                                        &cli_flag_kubeconfig, &cli_flag_context,  NULL},
     .min_operands = 1,

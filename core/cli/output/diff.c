@@ -174,9 +174,26 @@ static void show_item_names(row *rows, long count)
     }
 }
 
-void cli_diff_print(const cJSON *before, const cJSON *after, int indent)
+/* The heading of a step has said which object it is. */
+static cJSON *without_identity(const cJSON *side, neap_arena *arena)
+{
+    cJSON *copy = neap_json_copy(arena, side);
+    cJSON *metadata = neap_json_get(copy, "metadata");
+    neap_json_remove(copy, "apiVersion");
+    neap_json_remove(copy, "kind");
+    neap_json_remove(metadata, "name");
+    neap_json_remove(metadata, "namespace");
+    if (!neap_json_first(metadata))
+        neap_json_remove(copy, "metadata");
+    return copy;
+}
+
+const char *cli_diff_of_sides(const cJSON *entry, neap_arena *result)
 {
     neap_arena arena = NEAP_ARENA_INIT;
+    neap_buf out = NEAP_BUF_INIT;
+    const cJSON *before = without_identity(neap_json_get(entry, "before"), &arena),
+                *after = without_identity(neap_json_get(entry, "after"), &arena);
     text a = text_of(before, &arena), b = text_of(after, &arena);
     row *rows = NEAP_NEW(&arena, row, (size_t)(a.count + b.count + 1));
     mark_changes(a, b, &arena);
@@ -189,10 +206,18 @@ void cli_diff_print(const cJSON *before, const cJSON *after, int indent)
             continue;
         size_t depth = depth_of(rows[i].line);
         if (last && !rows[i - 1].shown && depth_of(last) == depth)
-            cli_line(CLI_DIM, "%*s  %*s...", indent, "", (int)(depth / 2), "");
+            neap_buf_printf(&out, "  %*s...\n", (int)(depth / 2), "");
         last = rows[i].line;
-        cli_style style = rows[i].mark == ' ' ? CLI_DIM : rows[i].mark == '+' ? CLI_GREEN : CLI_RED;
-        cli_line(style, "%*s%c%s%s", indent, "", rows[i].mark, *rows[i].line ? " " : "", rows[i].line);
+        neap_buf_printf(&out, "%c%s%s\n", rows[i].mark, *rows[i].line ? " " : "", rows[i].line);
     }
+    neap_arena_release(&arena);
+    return neap_buf_finish(&out, result);
+}
+
+void cli_diff_print(const cJSON *entry, int indent)
+{
+    neap_arena arena = NEAP_ARENA_INIT;
+    for (const char *line = cli_diff_of_sides(entry, &arena), *end; (end = strchr(line, '\n')); line = end + 1)
+        cli_line(*line == ' ' ? CLI_DIM : *line == '+' ? CLI_GREEN : CLI_RED, "%*s%.*s", indent, "", (int)(end - line), line);
     neap_arena_release(&arena);
 }

@@ -40,28 +40,6 @@ static const char *label_of(neap_arena *arena, const cJSON *parent)
                              neap_json_str(parent, "/name"));
 }
 
-/* The heading of a step has said which object it is. */
-static cJSON *without_identity(const cJSON *side, neap_arena *arena)
-{
-    cJSON *copy = neap_json_copy(arena, side);
-    cJSON *metadata = neap_json_get(copy, "metadata");
-    neap_json_remove(copy, "apiVersion");
-    neap_json_remove(copy, "kind");
-    neap_json_remove(metadata, "name");
-    neap_json_remove(metadata, "namespace");
-    if (!neap_json_first(metadata))
-        neap_json_remove(copy, "metadata");
-    return copy;
-}
-
-static void print_difference(const cJSON *step)
-{
-    neap_arena arena = NEAP_ARENA_INIT;
-    cli_diff_print(without_identity(neap_json_get(step, "before"), &arena),
-                   without_identity(neap_json_get(step, "after"), &arena), 6);
-    neap_arena_release(&arena);
-}
-
 static void print_step(const printer *p, const cJSON *step)
 {
     const char *verb = neap_json_str(step, "/verb"), *component = neap_json_str(step, "/component");
@@ -83,7 +61,7 @@ static void print_step(const printer *p, const cJSON *step)
     if (neap_json_str(step, "/dryRun/message"))
         cli_line(CLI_RED, "    the API server rejects this");
     if (!p->brief && !how->removes)
-        print_difference(step);
+        cli_diff_print(step, 6);
 }
 
 static void print_steps(const printer *p)
@@ -211,7 +189,7 @@ static void print_summary(const cJSON *summary)
     cli_line(CLI_PLAIN, ".");
 }
 
-static bool has_news(const cJSON *parent)
+bool cli_report_has_news(const cJSON *parent)
 {
     return neap_json_true(parent, "/changed") || neap_json_at(parent, "/dryRun/message") ||
            neap_json_get(parent, "waiting") || neap_json_get(parent, "degraded") ||
@@ -222,7 +200,7 @@ static bool has_news(const cJSON *parent)
 void cli_report_print(const cJSON *report, bool brief, neap_arena *arena)
 {
     NEAP_JSON_EACH (parent, neap_json_get(report, "parents"))
-        if (has_news(parent))
+        if (cli_report_has_news(parent))
             print_parent(&(printer){arena, brief, parent});
     const cJSON *summary = neap_json_get(report, "summary");
     if (figure(summary, "/parents") == 0)

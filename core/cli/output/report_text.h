@@ -4,6 +4,9 @@
 
 #include "preview/preview.h"
 
+/** Whether an entry of the report's `parents` is worth showing. */
+bool cli_report_has_news(const cJSON *parent);
+
 /** For people. Failed parents are only counted. `brief` leaves out the differences within objects. */
 void cli_report_print(const cJSON *report, bool brief, neap_arena *arena);
 

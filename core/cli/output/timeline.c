@@ -112,10 +112,10 @@ static void lay_lanes(section *part, const cJSON *before, bool bystanders)
     label_lanes(part);
 }
 
-static bool is_shown(const section *part, const cJSON *entry)
+bool cli_timeline_shows(const cJSON *entry, bool all)
 {
-    if (part->all || neap_json_get(entry, "error"))
-        return part->all || !neap_json_true(entry, "/conflict");
+    if (all || neap_json_get(entry, "error"))
+        return all || !neap_json_true(entry, "/conflict");
     if (neap_json_is(entry, "/kind", "ControllerRevision"))
         return false;
     if (neap_json_is(entry, "/actor", "app"))
@@ -218,7 +218,7 @@ static void measure_subjects(section *part)
     for (const cJSON *entry = part->first; entry != part->end; entry = entry->next) {
         const cJSON *last = end_of_creations(part, entry);
         int width = (int)strlen(last ? "create 10 objects" : subject_of(part, entry));
-        if (is_shown(part, entry) && neap_json_get(entry, "reason") && width > part->subject_width &&
+        if (cli_timeline_shows(entry, part->all) && neap_json_get(entry, "reason") && width > part->subject_width &&
             width <= MAX_SUBJECT_WIDTH)
             part->subject_width = width;
         entry = last ? last : entry;
@@ -247,7 +247,7 @@ static void print_entries(section *part)
         for (; !part->all && entry->next != part->end && repeats(first, entry->next); times++)
             entry = entry->next;
         follow_pod(part, entry);
-        if (is_shown(part, first))
+        if (cli_timeline_shows(first, part->all))
             print_entry(part, first, times);
     }
 }

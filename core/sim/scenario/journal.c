@@ -1,5 +1,6 @@
 #include "journal.h"
 
+#include "changes.h"
 #include "script/policy/pin.h"
 
 #include <neap/format.h>
@@ -205,6 +206,7 @@ void sim_journal_begin_step(sim_trial *trial, const char *title)
         neap_json_set(arena, trial->outcome.report, "pods", describe_pods(trial));
     trial->step = neap_json_push(neap_json_get(trial->outcome.report, "steps"), neap_json_object(arena));
     trial->step_began = sim_now(&trial->cluster.server);
+    trial->step_from = trial->cluster.server.history_count;
     neap_json_set_str(arena, trial->step, "title", title);
     neap_json_add(arena, trial->step, "at", seconds(arena, trial->step_began - trial->origin));
     neap_json_set_int(arena, trial->step, "writes", 0);
@@ -270,6 +272,8 @@ void sim_journal_end_step(sim_trial *trial)
             neap_json_push(primaries, neap_json_string(arena, pod->name));
     }
     neap_json_add(arena, trial->step, "pods", describe_pods(trial));
+    if (trial->cluster.setup->changes && !trial->options->brief)
+        neap_json_add(arena, trial->step, "changes", sim_changes_since(&trial->cluster.server, trial->step_from, arena));
 }
 
 static cJSON *presentable(neap_arena *arena, const sim_entry *entry)

@@ -43,6 +43,7 @@ typedef struct sim_trial {
 
     cJSON *step;                /* the report of the step under way; NULL before the first */
     int64_t origin, step_began; /* when the first step began, and this one */
+    size_t step_from;           /* where this one began in the server's history */
     int64_t written_at;         /* the last change to an object other than an Event */
     int64_t moved_at; /* the same, without neap's writes to parents: each retry of a disruption makes one */
     int64_t surprised_at; /* see sim_harm_surprise */
