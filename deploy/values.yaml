@@ -64,8 +64,9 @@ extraEnv: []
 extraVolumes: []
 extraVolumeMounts: []
 
-# These need the Prometheus Operator's CRDs.
+# The first two need the Prometheus Operator's CRDs.
 monitoring:
   podMonitor: false
   alerts: false  # a PrometheusRule made of alerts.yaml
+  dashboard: false  # dashboard.json, in a ConfigMap with the label grafana_dashboard
   labels: {}

@@ -23,3 +23,14 @@ metadata:
   labels: {{- toYaml $labels | nindent 4 }}
 spec: {{- .Files.Get "alerts.yaml" | nindent 2 }}
 {{- end }}
+{{- if .Values.monitoring.dashboard }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ include "neap.name" . }}-dashboard
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- toYaml (merge (dict) $labels (dict "grafana_dashboard" "1")) | nindent 4 }}
+data:
+  neap.json: {{ .Files.Get "dashboard.json" | quote }}
+{{- end }}

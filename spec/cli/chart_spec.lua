@@ -87,7 +87,7 @@ describe("the chart", function()
   it("runs two replicas under a budget, with a Policy's settings", function()
     local objects = render(
       "--set=policies.postgres.enabled=true,policies.postgres.params.observeInterval=5",
-      "--set=policies.postgres.rollout.maxUnavailable=25%,policySelector.team=a",
+      "--set=policies.postgres.rollout.maxUnavailable=25%,policySelector.team=a,monitoring.dashboard=true",
       "--set=monitoring.alerts=true,monitoring.podMonitor=true,priorityClassName=high,nodeSelector.pool=ops"
     )
     local deployment, policy = objects["Deployment/neap"].spec, objects["Policy/postgres"]
@@ -101,6 +101,7 @@ describe("the chart", function()
     cli.assert_contains(arguments(objects), "run --policy-selector=team=a --leader-elect")
     assert.same(lyaml.load(fs.read("deploy/alerts.yaml")), objects["PrometheusRule/neap"].spec)
     assert.is_table(objects["PodMonitor/neap"])
+    assert.equal(fs.read("deploy/dashboard.json"), objects["ConfigMap/neap-dashboard"].data["neap.json"])
   end)
 
   it("needs nothing cluster-wide for a namespace without Policy objects", function()

@@ -60,7 +60,7 @@ describe("flags", function()
     { { "plan", WEB, "-live" }, "did you mean --live?" },
     { { "plan", WEB, "-z" }, "unknown flag -z; see 'neap plan --help'" },
     { { "plan", WEB, "-f" }, "--filename needs a value" },
-    { { "plan", WEB, "-f", INPUT, "-o", "xml" }, '--output takes text|json, not "xml"' },
+    { { "plan", WEB, "-f", INPUT, "-o", "xml" }, '--output takes text|json|markdown|html, not "xml"' },
     { { "plan", WEB, "-f", INPUT, "--param", "size" }, "--param takes KEY=VALUE" },
     { { "plan", WEB, "-f", INPUT, "-l", "a in (" }, "--selector" },
     { { "plan", WEB, "-f", INPUT, "--save", "x" }, "--save needs --live" },
@@ -114,7 +114,7 @@ describe("completion", function()
   it("offers commands, flags, their values and paths in bash", function()
     assert.equal("plan", complete("pl"))
     assert.equal("--exit-code", complete("plan", "--ex"))
-    assert.equal("text json", complete("plan", "-o", ""))
+    assert.equal("text json markdown html", complete("plan", "-o", ""))
     assert.equal(INPUT, complete("plan", WEB, "-f", "examples/web/w"))
     assert.equal("examples/secret-copy", complete("check", "examples/secr"))
   end)

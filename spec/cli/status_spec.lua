@@ -47,6 +47,29 @@ local function database(status, annotations)
 end
 
 describe("status -f", function()
+  it("puts in a row what matters most: an error, an outage, then the forecast's wait", function()
+    local function parent(name, condition, forecast)
+      local record = json.decode(json.encode(RECORD))
+      record.forecast = forecast
+      local object = database({ neap = record, conditions = { condition } })
+      object.metadata.name = name
+      return object
+    end
+    local held = { restarts = 7, waiting = { message = "an approval" } }
+    local file = cli.file({
+      parent("db10", { type = "Ready", status = "True" }, held),
+      parent("db9", { type = "Available", status = "False", message = "no primary\nat all" }, held),
+      parent("db8", { type = "Degraded", status = "True", message = "a \27[1m disk" }),
+    })
+    cli.assert_contains(
+      neap.output({ "status", "--brief", "-f", file }):gsub(" +", " "),
+      "shop database/db8 Degraded 1/3 db-0 1 a \\",
+      "shop database/db9 Unavailable 1/3 db-0 7 no primary\n",
+      "shop database/db10 Healthy 1/3 db-0 7 an approval\n"
+    )
+    cli.assert_fails({ "status", "--watch", "-f", file }, "leave out -f")
+  end)
+
   it("draws components and members, with what is waited for and the last error", function()
     local conditions = {
       { type = "Ready", status = "False", reason = "PolicyError", message = "it broke\nhere" },

@@ -6,7 +6,8 @@ const cli_flag cli_flag_namespace = {"namespace", 'n', "NAME",
                                      "the namespace to look in, and of objects that name none"};
 const cli_flag cli_flag_selector = {"selector", 'l', "SELECTOR", "only parents with these labels"};
 const cli_flag cli_flag_output = {"output", 'o', "FORMAT", "the form of the output", "text|json"};
-const cli_flag cli_flag_output_page = {"output", 'o', "FORMAT", "the form of the output", "text|json|markdown|html"};
+const cli_flag cli_flag_output_page = {"output", 'o', "FORMAT", "the form of the output",
+                                       "text|json|markdown|html"};
 const cli_flag cli_flag_output_yaml = {"output", 'o', "FORMAT", "the form of the output", "yaml|json"};
 const cli_flag cli_flag_kubeconfig = {"kubeconfig", 0, "FILE", "the kubeconfig to use"};
 const cli_flag cli_flag_context = {"context", 0, "NAME", "the context of the kubeconfig to use"};

@@ -217,7 +217,11 @@ const char *cli_diff_of_sides(const cJSON *entry, neap_arena *result)
 void cli_diff_print(const cJSON *entry, int indent)
 {
     neap_arena arena = NEAP_ARENA_INIT;
-    for (const char *line = cli_diff_of_sides(entry, &arena), *end; (end = strchr(line, '\n')); line = end + 1)
-        cli_line(*line == ' ' ? CLI_DIM : *line == '+' ? CLI_GREEN : CLI_RED, "%*s%.*s", indent, "", (int)(end - line), line);
+    for (const char *line = cli_diff_of_sides(entry, &arena), *end; (end = strchr(line, '\n'));
+         line = end + 1)
+        cli_line(*line == ' '   ? CLI_DIM
+                 : *line == '+' ? CLI_GREEN
+                                : CLI_RED,
+                 "%*s%.*s", indent, "", (int)(end - line), line);
     neap_arena_release(&arena);
 }

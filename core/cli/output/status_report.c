@@ -51,6 +51,7 @@ static void add_record(cJSON *policies, const cJSON *record, neap_arena *arena)
     copy_field(entry, "revision", record, "/revision", arena);
     neap_json_set(arena, entry, "components", components_of(record, arena));
     copy_field(entry, "step", record, "/fence/step", arena);
+    copy_field(entry, "forecast", record, "/forecast", arena);
 }
 
 static cJSON *policies_of(const cJSON *object, neap_arena *arena)
@@ -68,6 +69,14 @@ static cJSON *policies_of(const cJSON *object, neap_arena *arena)
     return policies;
 }
 
+bool cli_status_has_record(const cJSON *object)
+{
+    neap_arena arena = NEAP_ARENA_INIT;
+    bool found = policies_of(object, &arena)->child;
+    neap_arena_release(&arena);
+    return found;
+}
+
 static void add_error(cJSON *report, const cJSON *conditions, neap_arena *arena)
 {
     NEAP_JSON_EACH (condition, conditions) {
@@ -78,6 +87,83 @@ static void add_error(cJSON *report, const cJSON *conditions, neap_arena *arena)
         copy_field(error, "message", condition, "/message", arena);
         copy_field(error, "since", condition, "/lastTransitionTime", arena);
     }
+}
+
+cJSON *cli_status_members(const cJSON *report, neap_arena *arena)
+{
+    cJSON *members = neap_json_array(arena);
+    NEAP_JSON_EACH (policy, neap_json_get(report, "policies"))
+        NEAP_JSON_EACH (component, neap_json_get(policy, "components"))
+            NEAP_JSON_EACH (member, neap_json_get(component, "members"))
+                neap_json_push(members, neap_json_copy(arena, member));
+    return members;
+}
+
+bool cli_member_is_primary(const cJSON *member)
+{
+    if (neap_json_get(member, "primary"))
+        return neap_json_true(member, "/primary");
+    return neap_json_is(member, "/role", "primary") || neap_json_is(member, "/role", "leader");
+}
+
+static const cJSON *unavailability_of(const cJSON *report)
+{
+    NEAP_JSON_EACH (condition,
+                    neap_json_at(report, "/policies/0") ? neap_json_get(report, "conditions") : NULL)
+        if (neap_json_is(condition, "/type", "Available") && neap_json_is(condition, "/status", "False"))
+            return condition;
+    return NULL;
+}
+
+cli_health cli_status_health(const cJSON *report)
+{
+    const char *status = neap_json_str(report, "/status");
+    const cJSON *unavailable = unavailability_of(report);
+    bool asleep = neap_json_is(unavailable, "/reason", "Hibernating");
+    if (unavailable && !asleep)
+        return (cli_health){"Unavailable", CLI_RED};
+    if (neap_same(status, "Degraded") || neap_json_get(report, "error"))
+        return (cli_health){"Degraded", CLI_RED};
+    if (neap_json_true(report, "/paused"))
+        return (cli_health){"Paused", CLI_BLUE};
+    if (asleep)
+        return (cli_health){"Hibernating", CLI_BLUE};
+    return (cli_health){status, neap_same(status, "Healthy") ? CLI_GREEN : CLI_YELLOW};
+}
+
+/* The most pressing of what the parent waits for, or NULL. */
+static const char *wait_of(const cJSON *report)
+{
+    const char *message = neap_json_str(report, "/message"),
+               *outage = neap_json_str(unavailability_of(report), "/message");
+    if (neap_json_str(report, "/error/message") || !neap_same(outage, ""))
+        return neap_json_get(report, "error") ? neap_json_str(report, "/error/message") : outage;
+    NEAP_JSON_EACH (policy, neap_json_get(report, "policies")) {
+        if (neap_json_str(policy, "/forecast/waiting/message"))
+            return neap_json_str(policy, "/forecast/waiting/message");
+        NEAP_JSON_EACH (component, neap_json_get(policy, "components"))
+            if (neap_json_str(component, "/waiting") && !neap_json_true(component, "/held"))
+                return neap_json_str(component, "/waiting");
+    }
+    return neap_json_is(report, "/status", "Healthy") || neap_same(message, "") ? NULL : message;
+}
+
+/* An earlier release records no forecast, but says which members are outdated. */
+static void add_digest(cJSON *report, neap_arena *arena)
+{
+    cJSON *primaries = neap_json_array(arena);
+    int64_t outdated = 0, forecast = -1;
+    NEAP_JSON_EACH (member, cli_status_members(report, arena)) {
+        if (cli_member_is_primary(member))
+            neap_json_push(primaries, neap_json_string(arena, neap_json_str(member, "/name")));
+        outdated += cJSON_IsFalse(neap_json_get(member, "current"));
+    }
+    NEAP_JSON_EACH (policy, neap_json_get(report, "policies"))
+        if (neap_json_get(policy, "forecast"))
+            forecast = (forecast < 0 ? 0 : forecast) + neap_json_int(policy, "/forecast/restarts", 0);
+    neap_json_set(arena, report, "primaries", primaries);
+    neap_json_set_int(arena, report, "restarts", forecast < 0 ? outdated : forecast);
+    neap_json_set_str(arena, report, "waiting", wait_of(report));
 }
 
 cJSON *cli_status_report(const cJSON *object, const neap_health_scripts *scripts, int64_t now_ms,
@@ -99,5 +185,6 @@ cJSON *cli_status_report(const cJSON *object, const neap_health_scripts *scripts
     neap_json_set(arena, report, "conditions",
                   cJSON_IsArray(conditions) ? neap_json_copy(arena, conditions) : neap_json_array(arena));
     neap_json_set(arena, report, "policies", policies_of(object, arena));
+    add_digest(report, arena);
     return report;
 }

@@ -218,8 +218,8 @@ static void measure_subjects(section *part)
     for (const cJSON *entry = part->first; entry != part->end; entry = entry->next) {
         const cJSON *last = end_of_creations(part, entry);
         int width = (int)strlen(last ? "create 10 objects" : subject_of(part, entry));
-        if (cli_timeline_shows(entry, part->all) && neap_json_get(entry, "reason") && width > part->subject_width &&
-            width <= MAX_SUBJECT_WIDTH)
+        if (cli_timeline_shows(entry, part->all) && neap_json_get(entry, "reason") &&
+            width > part->subject_width && width <= MAX_SUBJECT_WIDTH)
             part->subject_width = width;
         entry = last ? last : entry;
     }

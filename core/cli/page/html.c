@@ -15,8 +15,10 @@ enum {
 
 static void open_toned(const char *tag, cli_tone tone)
 {
-    static const char *const classes[] = {
-        [CLI_TONE_QUIET] = "quiet", [CLI_TONE_GOOD] = "good", [CLI_TONE_WARN] = "warn", [CLI_TONE_BAD] = "bad"};
+    static const char *const classes[] = {[CLI_TONE_QUIET] = "quiet",
+                                          [CLI_TONE_GOOD] = "good",
+                                          [CLI_TONE_WARN] = "warn",
+                                          [CLI_TONE_BAD] = "bad"};
     if (classes[tone])
         printf("<%s class=\"%s\">", tag, classes[tone]);
     else
@@ -36,7 +38,8 @@ static void begin(const char *title)
 {
     puts("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
          "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-         "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">");
+         "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src "
+         "'unsafe-inline'\">");
     element("title", CLI_TONE_PLAIN, title);
     printf("\n<style>\n%s</style>\n</head>\n<body>\n", cli_page_style);
     element("h1", CLI_TONE_PLAIN, title);
@@ -129,8 +132,8 @@ static void code(const char *language, const char *lines)
 }
 
 static const char *const state_classes[CLI_LANE_STATES] = {
-    [CLI_LANE_DONE] = "done",         [CLI_LANE_READY] = "ready",       [CLI_LANE_RENEWED] = "renewed",
-    [CLI_LANE_PRIMARY] = "primary",   [CLI_LANE_STARTING] = "starting", [CLI_LANE_STOPPING] = "stopping",
+    [CLI_LANE_DONE] = "done",       [CLI_LANE_READY] = "ready",       [CLI_LANE_RENEWED] = "renewed",
+    [CLI_LANE_PRIMARY] = "primary", [CLI_LANE_STARTING] = "starting", [CLI_LANE_STOPPING] = "stopping",
     [CLI_LANE_FAILING] = "failing",
 };
 

@@ -11,9 +11,9 @@
 #define MARGIN 1.04 /* room to see how each lane ends */
 
 const char *const cli_lane_state_names[CLI_LANE_STATES] = {
-    [CLI_LANE_ABSENT] = "absent",        [CLI_LANE_DONE] = "done",       [CLI_LANE_READY] = "ready",
-    [CLI_LANE_RENEWED] = "ready, new Pod", [CLI_LANE_PRIMARY] = "primary", [CLI_LANE_STARTING] = "starting",
-    [CLI_LANE_STOPPING] = "stopping",    [CLI_LANE_FAILING] = "failing",
+    [CLI_LANE_ABSENT] = "absent",          [CLI_LANE_DONE] = "done",       [CLI_LANE_READY] = "ready",
+    [CLI_LANE_RENEWED] = "ready, new Pod", [CLI_LANE_PRIMARY] = "primary", [CLI_LANE_STARTING] = "not ready",
+    [CLI_LANE_STOPPING] = "stopping",      [CLI_LANE_FAILING] = "failing",
 };
 
 /* A lane that is being drawn. */
@@ -152,7 +152,8 @@ cli_chart cli_chart_of_forecast(const cJSON *forecast, neap_arena *arena)
         bool returns = neap_json_is(step, "/verb", "restart") || neap_json_is(step, "/verb", "replace") ||
                        neap_json_is(step, "/verb", "recreate");
         const char *name = neap_json_str(step, "/name"), *kind = neap_json_str(step, "/kind");
-        if (!name || neap_json_is(step, "/verb", "act") || (!neap_same(kind, "Pod") && !neap_json_get(step, "pods")))
+        if (!name || neap_json_is(step, "/verb", "act") ||
+            (!neap_same(kind, "Pod") && !neap_json_get(step, "pods")))
             continue;
         track *t = track_of(&d, neap_json_str(step, "/namespace"),
                             neap_same(kind, "Pod") ? name : neap_arena_printf(arena, "%s/%s", kind, name));
@@ -176,7 +177,7 @@ unsigned cli_chart_states(const cli_chart *chart)
 
 double cli_chart_tick(const cli_chart *chart, int most)
 {
-    static const double round[] = {1,   2,    5,    10,   15,    30,    60,    120,  300,
+    static const double round[] = {1,   2,   5,    10,   15,   30,    60,    120,  300,
                                    600, 900, 1800, 3600, 7200, 21600, 43200, 86400};
     double tick = 1;
     for (size_t i = 1; chart->length / tick > most; i++)

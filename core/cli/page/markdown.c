@@ -10,7 +10,8 @@
 enum {
     COLUMNS = 64,
     TICKS = 6,
-    MAX_LANES = 40
+    MAX_LANES = 40,
+    MAX_CONTEXT = 120 /* bytes of a line of a difference that does not change */
 };
 
 static void begin(const char *title)
@@ -97,13 +98,24 @@ static void fold_end(void)
     fputs("</details>\n\n", stdout);
 }
 
+static void shorten(char *line)
+{
+    char *end = line + MAX_CONTEXT - strlen("...");
+    while ((*end & 0xC0) == 0x80)
+        end--;
+    memcpy(end, "...", sizeof "...");
+}
+
 /* The fence is longer than any run of backticks within it. */
 static void code(const char *language, const char *lines)
 {
     neap_buf fence = NEAP_BUF_INIT, safe = NEAP_BUF_INIT;
     neap_arena arena = NEAP_ARENA_INIT;
     for (char *rest = neap_arena_strdup(&arena, lines); rest && *rest;) {
-        neap_buf_printable(&safe, strsep(&rest, "\n"));
+        char *line = strsep(&rest, "\n");
+        if (neap_same(language, "diff") && *line == ' ' && strlen(line) > MAX_CONTEXT)
+            shorten(line);
+        neap_buf_printable(&safe, line);
         neap_buf_putc(&safe, '\n');
     }
     neap_buf_puts(&fence, "```");
@@ -171,5 +183,5 @@ static void chart(const cli_chart *all)
     neap_buf_free(&text);
 }
 
-const cli_page cli_markdown = {false, begin, end,       heading, paragraph, figures, table,
+const cli_page cli_markdown = {false, begin,     end,  heading,  paragraph, figures, table,
                                row,   table_end, fold, fold_end, code,      chart};

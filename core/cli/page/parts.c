@@ -19,11 +19,13 @@ const char *cli_page_text(const cJSON *node, const char *pointer)
     return text ? text : "";
 }
 
-cli_figure cli_page_count(const cli_writer *w, int64_t count, const char *noun, const char *rest, cli_tone tone)
+cli_figure cli_page_count(const cli_writer *w, int64_t count, const char *noun, const char *rest,
+                          cli_tone tone)
 {
-    return (cli_figure){neap_arena_printf(w->arena, "%lld", (long long)count),
-                        neap_arena_printf(w->arena, "%s%s%s%s", noun, cli_plural((size_t)count), *rest ? " " : "", rest),
-                        count ? tone : CLI_TONE_PLAIN};
+    return (cli_figure){
+        neap_arena_printf(w->arena, "%lld", (long long)count),
+        neap_arena_printf(w->arena, "%s%s%s%s", noun, cli_plural((size_t)count), *rest ? " " : "", rest),
+        count ? tone : CLI_TONE_PLAIN};
 }
 
 void cli_page_say(const cli_writer *w, cli_tone tone, const char *format, ...)
@@ -47,7 +49,8 @@ static const char *subject_of(const cJSON *step, neap_arena *arena)
         neap_buf_printf(&text, "%s ", cli_page_text(step, "/kind"));
     if (neap_json_str(step, "/namespace"))
         neap_buf_printf(&text, "%s/", neap_json_str(step, "/namespace"));
-    neap_buf_printf(&text, "%s%s", cli_page_text(step, "/name"), neap_json_true(step, "/primary") ? " (primary)" : "");
+    neap_buf_printf(&text, "%s%s", cli_page_text(step, "/name"),
+                    neap_json_true(step, "/primary") ? " (primary)" : "");
     if (pods)
         neap_buf_printf(&text, " (%d Pod%s)", pods, cli_plural((size_t)pods));
     return neap_buf_finish(&text, arena);
@@ -72,7 +75,8 @@ static void write_terms(const cli_writer *w, const cJSON *forecast)
     const char *until = neap_json_str(forecast, "/waiting/until");
     if (neap_json_get(forecast, "waiting"))
         cli_page_say(w, CLI_TONE_WARN, "%s: %s%s%s", cli_page_text(forecast, "/waiting/reason"),
-                     cli_page_text(forecast, "/waiting/message"), until ? ", until " : "", until ? until : "");
+                     cli_page_text(forecast, "/waiting/message"), until ? ", until " : "",
+                     until ? until : "");
     if (neap_json_str(forecast, "/window"))
         cli_page_say(w, CLI_TONE_QUIET, "Window: %s.", neap_json_str(forecast, "/window"));
     if (neap_json_str(forecast, "/approval"))
@@ -86,9 +90,10 @@ void cli_page_forecast(const cli_writer *w, const cJSON *forecast, const char *p
         return;
     size_t restarts = (size_t)neap_json_int(forecast, "/restarts", 0),
            deletions = (size_t)neap_json_int(forecast, "/deletions", 0);
-    cli_page_say(w, CLI_TONE_PLAIN, "Forecast %s%s%s: %zu restart%s, %zu deletion%s%s.", cli_page_text(forecast, "/id"),
-                 parent ? " of " : "", parent ? parent : "", restarts, cli_plural(restarts), deletions,
-                 cli_plural(deletions), neap_json_true(forecast, "/primaryMoves") ? "; the primary moves" : "");
+    cli_page_say(w, CLI_TONE_PLAIN, "Forecast %s%s%s: %zu restart%s, %zu deletion%s%s.",
+                 cli_page_text(forecast, "/id"), parent ? " of " : "", parent ? parent : "", restarts,
+                 cli_plural(restarts), deletions, cli_plural(deletions),
+                 neap_json_true(forecast, "/primaryMoves") ? "; the primary moves" : "");
     write_terms(w, forecast);
     cli_chart chart = cli_chart_of_forecast(forecast, w->arena);
     if (chart.count)

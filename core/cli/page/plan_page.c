@@ -48,9 +48,10 @@ static void write_steps(const cli_writer *w, const cJSON *parent)
         return;
     w->page->table(CLI_CELLS("Next pass", "Object", "Why"));
     NEAP_JSON_EACH (step, steps)
-        w->page->row(neap_json_true(step, "/disruptive") || neap_json_int(step, "/workloadPods", 0) ? CLI_TONE_WARN
-                     : neap_json_get(step, "held")                                                  ? CLI_TONE_QUIET
-                                                                                                    : CLI_TONE_PLAIN,
+        w->page->row(neap_json_true(step, "/disruptive") || neap_json_int(step, "/workloadPods", 0)
+                         ? CLI_TONE_WARN
+                     : neap_json_get(step, "held") ? CLI_TONE_QUIET
+                                                   : CLI_TONE_PLAIN,
                      CLI_CELLS(cli_page_text(step, "/verb"), label_of(w, step, ns), why_of(w, step)));
     w->page->table_end();
     NEAP_JSON_EACH (step, w->diffs ? steps : NULL) {
@@ -70,10 +71,12 @@ static void write_troubles(const cli_writer *w, const cJSON *parent)
     else if (neap_json_str(parent, "/degraded"))
         cli_page_say(w, CLI_TONE_BAD, "Degraded: %s", neap_json_str(parent, "/degraded"));
     if (neap_json_str(parent, "/dryRun/message"))
-        cli_page_say(w, CLI_TONE_BAD, "The API server rejects this parent: %s", neap_json_str(parent, "/dryRun/message"));
+        cli_page_say(w, CLI_TONE_BAD, "The API server rejects this parent: %s",
+                     neap_json_str(parent, "/dryRun/message"));
     NEAP_JSON_EACH (step, neap_json_get(parent, "steps"))
         if (neap_json_str(step, "/dryRun/message"))
-            cli_page_say(w, CLI_TONE_BAD, "The API server rejects a step: %s", neap_json_str(step, "/dryRun/message"));
+            cli_page_say(w, CLI_TONE_BAD, "The API server rejects a step: %s",
+                         neap_json_str(step, "/dryRun/message"));
 }
 
 static void write_remarks(const cli_writer *w, const cJSON *parent)
@@ -88,8 +91,8 @@ static void write_remarks(const cli_writer *w, const cJSON *parent)
     if (neap_json_str(parent, "/waiting") && !neap_json_first(neap_json_get(parent, "steps")))
         cli_page_say(w, CLI_TONE_QUIET, "Waiting: %s", neap_json_str(parent, "/waiting"));
     NEAP_JSON_EACH (event, neap_json_get(parent, "events"))
-        cli_page_say(w, neap_json_is(event, "/type", "Warning") ? CLI_TONE_WARN : CLI_TONE_QUIET, "Event %s: %s",
-                     cli_page_text(event, "/reason"), cli_page_text(event, "/message"));
+        cli_page_say(w, neap_json_is(event, "/type", "Warning") ? CLI_TONE_WARN : CLI_TONE_QUIET,
+                     "Event %s: %s", cli_page_text(event, "/reason"), cli_page_text(event, "/message"));
     NEAP_JSON_EACH (line, neap_json_get(parent, "logs"))
         cli_page_say(w, CLI_TONE_QUIET, "Log: %s", cli_page_text(line, ""));
 }
@@ -130,7 +133,8 @@ static void write_overview_row(const cli_writer *w, const cJSON *parent)
     const cJSON *forecast = neap_json_get(parent, "forecast");
     const char *trouble = trouble_of(parent);
     w->page->row(trouble ? CLI_TONE_BAD : CLI_TONE_PLAIN,
-                 CLI_CELLS(label_of(w, parent, NULL), neap_arena_printf(w->arena, "%lld", (long long)restarts),
+                 CLI_CELLS(label_of(w, parent, NULL),
+                           neap_arena_printf(w->arena, "%lld", (long long)restarts),
                            neap_json_true(forecast, "/primaryMoves") ? "moves" : "",
                            cli_page_text(forecast, "/waiting/reason"),
                            trouble    ? trouble

@@ -44,11 +44,12 @@ static void write_entry(const part *p, const cJSON *entry)
     double at = neap_json_get(entry, "at")->valuedouble - neap_json_get(p->step, "at")->valuedouble;
     const char *what = cli_page_text(entry, "/verb");
     if (neap_json_str(entry, "/kind"))
-        what = neap_arena_printf(arena, "%s %s/%s", what, neap_json_str(entry, "/kind"), cli_page_text(entry, "/name"));
-    p->w->page->row(error                                       ? CLI_TONE_BAD
+        what = neap_arena_printf(arena, "%s %s/%s", what, neap_json_str(entry, "/kind"),
+                                 cli_page_text(entry, "/name"));
+    p->w->page->row(error                                      ? CLI_TONE_BAD
                     : neap_json_is(entry, "/actor", "cluster") ? CLI_TONE_QUIET
-                    : is_disruption(entry)                      ? CLI_TONE_WARN
-                                                                : CLI_TONE_PLAIN,
+                    : is_disruption(entry)                     ? CLI_TONE_WARN
+                                                               : CLI_TONE_PLAIN,
                     CLI_CELLS(cli_duration_of(at).text, cli_page_text(entry, "/actor"), what,
                               error ? neap_arena_printf(arena, "%s; failed: %s", why, error) : why));
 }
@@ -88,7 +89,9 @@ static cJSON *group_changes(const part *p)
     cJSON *groups = neap_json_object(arena);
     NEAP_JSON_EACH (change, neap_json_get(p->step, "changes")) {
         const char *kind = cli_page_text(change, "/kind");
-        const char *verb = !neap_json_get(change, "before") ? "new" : neap_json_get(change, "after") ? "changed" : "deleted";
+        const char *verb = !neap_json_get(change, "before") ? "new"
+                           : neap_json_get(change, "after") ? "changed"
+                                                            : "deleted";
         if (!p->w->page->roomy && !neap_same(verb, "changed"))
             continue;
         const char *lines = cli_diff_of_sides(change, arena);
@@ -142,9 +145,10 @@ static size_t count_of(const cJSON *step, const char *key)
 static const char *outcome_of(const cJSON *step, neap_arena *arena)
 {
     neap_buf text = NEAP_BUF_INIT;
-    neap_buf_printf(&text, "%s after %s, %zu Pod%s disrupted", neap_json_true(step, "/ready") ? "ready" : "not ready",
-                    cli_duration_of(neap_json_get(step, "took")->valuedouble).text, count_of(step, "disrupted"),
-                    cli_plural(count_of(step, "disrupted")));
+    neap_buf_printf(&text, "%s after %s, %zu Pod%s disrupted",
+                    neap_json_true(step, "/ready") ? "ready" : "not ready",
+                    cli_duration_of(neap_json_get(step, "took")->valuedouble).text,
+                    count_of(step, "disrupted"), cli_plural(count_of(step, "disrupted")));
     if (count_of(step, "evicted"))
         neap_buf_printf(&text, ", %zu evicted by others", count_of(step, "evicted"));
     if (count_of(step, "primaries") == 1)
@@ -172,7 +176,8 @@ static void write_troubles(const part *p)
 static void write_step(const part *p)
 {
     const cli_writer *w = p->w;
-    const char *title = neap_arena_printf(w->arena, "Step %d: %s", p->number, cli_page_text(p->step, "/title"));
+    const char *title =
+        neap_arena_printf(w->arena, "Step %d: %s", p->number, cli_page_text(p->step, "/title"));
     bool folded = p->number == 1 && p->step->next && neap_json_true(p->step, "/ready") &&
                   !count_of(p->step, "disrupted") && !count_of(p->step, "forecasts");
     if (folded)
@@ -212,11 +217,14 @@ static void write_figures(const cli_writer *w, const cJSON *report)
 
 static void write_search(const cli_writer *w, const cJSON *report)
 {
-    const cJSON *exploration = neap_json_get(report, "exploration"), *faults = neap_json_get(report, "faults");
+    const cJSON *exploration = neap_json_get(report, "exploration"),
+                *faults = neap_json_get(report, "faults");
     if (exploration)
-        cli_page_say(w, CLI_TONE_PLAIN, "Stories played: %d.", (int)neap_json_int(exploration, "/stories", 0));
+        cli_page_say(w, CLI_TONE_PLAIN, "Stories played: %d.",
+                     (int)neap_json_int(exploration, "/stories", 0));
     if (neap_json_int(faults, "/schedules", 0))
-        cli_page_say(w, CLI_TONE_PLAIN, "Fault schedules run: %d.", (int)neap_json_int(faults, "/schedules", 0));
+        cli_page_say(w, CLI_TONE_PLAIN, "Fault schedules run: %d.",
+                     (int)neap_json_int(faults, "/schedules", 0));
     NEAP_JSON_EACH (gap, neap_json_get(exploration, "unchecked"))
         cli_page_say(w, CLI_TONE_WARN, "Not checked: %s.", gap->valuestring);
     if (neap_json_get(exploration, "scenario")) {
@@ -225,7 +233,8 @@ static void write_search(const cli_writer *w, const cJSON *report)
         w->page->paragraph(CLI_TONE_PLAIN, "The story that fails, to save as story.yaml:");
         w->page->code("yaml", neap_buf_finish(&text, w->arena));
     }
-    const char *replay = neap_json_str(neap_json_get(exploration, "replay") ? exploration : faults, "/replay");
+    const char *replay =
+        neap_json_str(neap_json_get(exploration, "replay") ? exploration : faults, "/replay");
     if (replay) {
         w->page->paragraph(CLI_TONE_PLAIN, "Replay it with:");
         w->page->code("sh", replay);

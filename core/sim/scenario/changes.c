@@ -24,25 +24,49 @@ static bool is_noise(const sim_event *event)
     return neap_kind_is(event->kind, "apps", "ControllerRevision");
 }
 
-static cJSON *side_of(const sim_event *event, neap_arena *arena)
+static cJSON *parse(const sim_event *event, neap_arena *arena)
 {
     cJSON *object = NULL;
-    if (!event || event->removed || neap_json_parse(&object, event->text, strlen(event->text), arena, NULL) < 0)
+    if (!event || event->removed ||
+        neap_json_parse(&object, event->text, strlen(event->text), arena, NULL) < 0)
         return NULL;
+    return object;
+}
+
+static const char *applied_hash(const cJSON *object)
+{
+    return neap_json_str(
+        neap_json_get(neap_json_at(object, "/metadata/annotations"), NEAP_ANNOTATION_APPLIED), "");
+}
+
+/* Without its revision and its node, members that change alike compare alike. */
+static void strip_child(cJSON *child)
+{
+    cJSON *annotations = neap_json_at(child, "/metadata/annotations");
+    for (cJSON *entry = neap_json_first(annotations), *next; entry; entry = next) {
+        next = entry->next;
+        if (neap_has_prefix(entry->string, NEAP_KEY_PREFIX))
+            neap_json_detach(annotations, entry);
+    }
+    if (neap_json_is(child, "/kind", "Pod"))
+        neap_json_remove_at(child, "/spec/nodeName");
+}
+
+static cJSON *strip(cJSON *object)
+{
     neap_json_remove(object, "status");
     neap_json_remove_at(object, "/metadata/finalizers");
-    if (neap_kind_is(event->kind, "", "Pod")) { /* so that members that change alike compare alike */
-        neap_json_remove_at(object, "/spec/nodeName");
-        neap_json_remove_at(object, "/metadata/labels/neap.dev~1revision");
-    }
+    if (applied_hash(object))
+        strip_child(object);
     return neap_object_tidy(object);
 }
 
 static void add_change(cJSON *changes, const life *object, neap_arena *arena)
 {
     const sim_event *event = object->after;
-    cJSON *before = side_of(object->before, arena), *after = side_of(event, arena);
-    if (neap_json_equal(before, after))
+    cJSON *before = parse(object->before, arena), *after = parse(event, arena);
+    bool only_by_others = applied_hash(before) && neap_same(applied_hash(before), applied_hash(after));
+    if (only_by_others || neap_json_equal(strip(before), strip(after)))
         return;
     if (neap_kind_is(event->kind, "", "Secret"))
         neap_mask_difference(before, after, arena);
@@ -63,8 +87,8 @@ cJSON *sim_changes_since(const sim_server *server, size_t from, neap_arena *aren
         const sim_event *event = &server->history[i];
         if (is_noise(event))
             continue;
-        const char *key =
-            neap_arena_printf(&scratch, "%s/%s/%s/%s", event->kind->group, event->kind->name, event->ns, event->name);
+        const char *key = neap_arena_printf(&scratch, "%s/%s/%s/%s", event->kind->group, event->kind->name,
+                                            event->ns, event->name);
         life *object = neap_index_get(&lives, key);
         if (!object) {
             object = NEAP_NEW(&scratch, life, 1);

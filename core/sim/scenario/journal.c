@@ -273,7 +273,8 @@ void sim_journal_end_step(sim_trial *trial)
     }
     neap_json_add(arena, trial->step, "pods", describe_pods(trial));
     if (trial->cluster.setup->changes && !trial->options->brief)
-        neap_json_add(arena, trial->step, "changes", sim_changes_since(&trial->cluster.server, trial->step_from, arena));
+        neap_json_add(arena, trial->step, "changes",
+                      sim_changes_since(&trial->cluster.server, trial->step_from, arena));
 }
 
 static cJSON *presentable(neap_arena *arena, const sim_entry *entry)
