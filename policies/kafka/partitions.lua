@@ -179,6 +179,15 @@ function partitions.have_copies(ctx, m, set)
   return verdict(filling, "another replica is not in sync for %s")
 end
 
+---Whether each partition of the broker has another replica, in sync or not.
+---@type neap.MemberHook
+function partitions.are_replicated(ctx, m, set)
+  local single = where(held_by(ctx, m, set) or {}, function(partition)
+    return #partition.replicas == 1
+  end)
+  return verdict(single, "it has the only replica of %s")
+end
+
 ---@type neap.MemberHook
 function partitions.are_gone(ctx, m, set)
   local held, unknown = held_by(ctx, m, set)

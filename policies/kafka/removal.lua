@@ -72,6 +72,11 @@ function removal.can_leave(ctx, m, set)
       return false, reason
     end
   end
+  local replicated, reason = partitions.are_replicated(ctx, m, set)
+  if not replicated then
+    local message = "%s cannot be replaced: %s; reassign that, or remove the annotation neap.dev/replace"
+    set:raise("ReplaceBlocked", message, m.name, reason)
+  end
   return partitions.have_copies(ctx, m, set)
 end
 

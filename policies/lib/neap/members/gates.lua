@@ -130,6 +130,16 @@ function gates.not_needed(set, m)
   return m.phase == "active" and not given_up and primary.doubt(set) or nil
 end
 
+---A member that has only just stopped serving may be shaken by another's restart, and be back before it.
+function gates.not_shaken(set, m)
+  local other = m.condition == "failing"
+    and not (m.stuck or m.starting)
+    and find(set, m, function(other)
+      return other.phase == "active" and other.pod and on_its_way_back(set, other)
+    end)
+  return other and problem(other) or nil
+end
+
 function gates.not_primary(_, m)
   return m.primary and "it is the primary" or nil
 end

@@ -21,7 +21,7 @@ local RULES = {
   scale = {
     any = "another_copy",
     up = SPARED .. " can_disrupt can_leave prepared not_primary",
-    broken = "not_needed can_leave",
+    broken = "not_needed not_shaken can_leave",
   },
   replace = {
     any = "another_copy no_other_replacement",

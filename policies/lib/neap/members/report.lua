@@ -65,8 +65,20 @@ local function list_members(set)
   return first
 end
 
+---The others may lack its last writes, and a system may rightly refuse to promote them.
+---@param set neap.Set
+local function raise_if_leaderless(set)
+  local old = not (set.primary or set.memory.primary) and set.memory.given_up or nil
+  set.memory.given_up = old
+  if old and not set.memory.asleep and set:elapsed(old.at, set:setting("patience")) then
+    local message = "no member has become the primary since %s left; promote the one with the newest data"
+    set:raise("NoPrimary", message, old.name)
+  end
+end
+
 ---@param set neap.Set
 local function raise_alarm(set)
+  raise_if_leaderless(set)
   if set.unclear and set:setting("ordered") then
     local advice = "give the claim with the newest data a higher %s"
     set:raise("PrimaryUnclear", "%s; " .. advice, set.unclear, format.TERM)

@@ -13,7 +13,7 @@ local function cause(m)
   return m.current and "a restart was asked for" or "it is outdated"
 end
 
--- Seconds for which a member may be down only because neap has stopped another, as during an election.
+-- Seconds for which a member may be down only because another has stopped, as during an election.
 local AFTERSHOCK = 60
 
 ---@param other neap.Member
@@ -41,7 +41,7 @@ end
 local function beyond_hope(set, m)
   local shaken = not (m.stuck or m.starting)
     and set:where(function(other)
-      return other ~= m and is_restarting(other)
+      return other ~= m and (is_restarting(other) or primary.doubt(set))
     end)[1]
   if m.restart and shaken then
     m.record.down = m.record.down or set.ctx:now()

@@ -8,6 +8,7 @@ local format = require("neap.members.format")
 ---@field primary? string The last known primary.
 ---@field term? integer How many primaries there have been.
 ---@field asleep? boolean Hibernation has begun.
+---@field given_up? { name: string, at: integer } The last primary, if it was removed and none has followed.
 ---@field replacing? { name: string, id?: integer } Who has left to be replaced, with its id if it is to return.
 ---@field drain? neap.DrainMemory
 

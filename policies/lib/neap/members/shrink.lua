@@ -102,7 +102,7 @@ local function drop(set, m)
     set.memory.replacing = { name = m.name, id = m.replace and m.id or nil }
   end
   if set.memory.primary == m.name then
-    set.memory.primary = nil
+    set.memory.primary, set.memory.given_up = nil, { name = m.name, at = set.ctx:now() }
   end
 end
 
