@@ -100,6 +100,13 @@ function Client:start(class, arguments)
   return process.start(self.ns:argv("exec", "client", "--", command))
 end
 
+--- The id of the active controller.
+function Client:leader()
+  local command =
+    self:command("MetadataQuorumCommand", "--bootstrap-server", self.servers, "describe", "--status")
+  return (self.ns:exec("client", command, { timeout = SLOW }):match("LeaderId:%s*(%d+)"))
+end
+
 --- The producer's reports of one kind.
 ---@param outcome "success"|"error"
 ---@return { value: string, timestamp: integer }[]
