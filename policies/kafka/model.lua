@@ -105,8 +105,24 @@ function model.command(state, command)
   return nil
 end
 
-function model.check(state)
-  return state.broken
+---Kafka places new partitions even on a stopped broker, for as long as it is registered.
+---@param state table
+---@return string?
+local function ghost(state)
+  local running = {}
+  for _, node in pairs(state.nodes or {}) do
+    running[tostring(node.id)] = true
+  end
+  for id in pairs(next(running) and state.registered or {}) do
+    if not running[id] then
+      return ("broker %s is gone, and still registered"):format(id)
+    end
+  end
+  return nil
+end
+
+function model.check(state, settled)
+  return state.broken or settled and ghost(state) or nil
 end
 
 model.outcome, model.offers = clients.outcome, clients.offers

@@ -12,6 +12,7 @@
 ---@field changed? fun(state: table, object: neap.Object, deleted: boolean) A ConfigMap, Secret or claim nearby.
 ---@field step? fun(state: table, now: number, epoch: number?): neap.ModelView? Time, in seconds since the start, has
 ---come to `now`. `epoch` is the same moment in seconds since 1970, and nil while the simulator only supposes an act.
+---@field node_changed? fun(state: table, node: neap.Object, deleted: boolean)
 ---@field http? fun(state: table, request: neap.ModelHttp): integer?, (string|table)? Status and body; nil refuses.
 ---@field exec? fun(state: table, request: neap.ModelExec): integer, string?, string? Exit code, stdout, stderr.
 ---@field command? fun(state: table, command: neap.ModelCommand): string? Returns why it cannot be done, if so.
@@ -26,11 +27,13 @@
 ---@field losses? table<string, string> Acknowledged writes that no disk holds any more.
 ---@field outages? table<string, string> What cannot serve until a member is back. Leave out an election that will
 ---succeed, and downtime that the spec asks for, as by a single instance.
+---@field elections? integer How often the primary has changed so far. Give it if one change is enough for a roll.
 
 ---@class neap.ModelOffer
 ---@field command neap.ModelCommand
 ---@field undo? neap.ModelCommand Ends the trouble. A story does so before it expects the parent to recover.
----@field first? boolean A story begins with it, such as making topics. Stop offering it once it is done.
+---@field first? boolean Most stories begin with it, such as making topics. Stop offering it once it is done.
+---@field weight? integer How likely it is, beside the other offers; 1 by default.
 
 ---A Pod of the parent: its child, or a Pod of a workload that is its child or the parent itself.
 ---A Pod whose image the scenario calls bad, or that lacks a claim, ConfigMap or Secret, does not start.

@@ -2,8 +2,10 @@
 -- not replicating falls behind. The invariant is that no primary lacks a row that was acknowledged.
 --
 -- Commands: `lag` {pod, bytes} (all replicas, without `pod`),
--- `mute` {pod, on} (its API does not answer), `decline` {on} (switchovers).
+-- `mute` {pod, on} (its API does not answer), `decline` {on} (switchovers), `read` (from now on a client
+-- also reads from the replicas).
 local neap = require("neap")
+local shared = require("neap.models.shared")
 
 ---@type neap.Model
 local model = {}
@@ -64,22 +66,6 @@ function model.changed(state, object, deleted)
   end
 end
 
----Whether a delay, counted from the first time of asking, has passed.
----@param clock { now: number, wake?: number }
----@param holder table
----@param key string
----@param seconds number
----@return boolean
-local function elapsed(clock, holder, key, seconds)
-  holder[key] = holder[key] or clock.now + seconds
-  if holder[key] > clock.now + 0.001 then
-    clock.wake = math.min(clock.wake or math.huge, holder[key] - clock.now)
-    return false
-  end
-  holder[key] = nil
-  return true
-end
-
 ---@param state table
 ---@param name string
 local function promote(state, name)
@@ -122,7 +108,7 @@ local function elect(state, clock)
   local name = holder and holder.status == "running" and state.lock or winner(state)
   local election = state.election or { after = ELECT }
   state.election = election
-  election.over = election.over or elapsed(clock, election, "due", election.after)
+  election.over = election.over or shared.elapsed(clock, election, election.after)
   if name and (election.over or name == state.lock) then
     promote(state, name)
   end
@@ -152,7 +138,7 @@ end
 local function start_nodes(state, clock)
   for name, node in pairs(state.nodes) do
     local can_start = state.disks[node.disk] or state.primary or not state.initialized
-    if node.status == "starting" and can_start and elapsed(clock, node, "due", START) then
+    if node.status == "starting" and can_start and shared.elapsed(clock, node, START) then
       node.status = "running"
       if not state.disks[node.disk] and not state.primary then
         state.rows = next(state.disks) and state.rows or 0
@@ -170,7 +156,7 @@ local function replicate(state, clock)
   local audience, standby = {}, nil
   for name, node in pairs(state.nodes) do
     if name ~= state.primary and node.status == "running" then
-      node.streaming = node.streaming or elapsed(clock, node, "due", CONNECT) or nil
+      node.streaming = node.streaming or shared.elapsed(clock, node, CONNECT)
       standby = standby or node.streaming and name
     end
     audience[#audience + 1] = (node.streaming or name == state.primary) and node.disk or nil
@@ -181,7 +167,12 @@ local function replicate(state, clock)
       state.disks[disk] = state.rows
     end
   end
-  if state.synchronous and standby and not state.sync and elapsed(clock, state, "sync_due", CHOOSE_SYNC) then
+  if
+    state.synchronous
+    and standby
+    and not state.sync
+    and shared.elapsed(clock, state, CHOOSE_SYNC, "sync_due")
+  then
     state.sync = standby
   end
 end
@@ -280,6 +271,8 @@ function model.command(state, command)
     end
   elseif command.name == "mute" then
     state.muted[command.pod] = command.on ~= false
+  elseif command.name == "read" then
+    state.reading = true
   elseif command.name == "decline" then
     state.declining = command.on ~= false
   elseif command.name ~= "primary" then
@@ -305,6 +298,23 @@ local function has_successor(state)
   return false
 end
 
+---Two instances have no replica to spare. Of more, one is to serve reads that are not far behind.
+---@param state table
+---@param instances integer
+---@return string?
+local function read_outage(state, instances)
+  local disks = 0
+  for _ in pairs(state.disks) do
+    disks = disks + 1
+  end
+  for name, node in pairs(state.nodes) do
+    if node.streaming and not too_far_behind(state, name) then
+      return nil
+    end
+  end
+  return state.reading and math.min(instances, disks) > 2 and "no replica is fit to read from" or nil
+end
+
 function model.outcome(state, parent)
   local kept = state.rows == 0
   for _, rows in pairs(state.disks) do
@@ -313,7 +323,11 @@ function model.outcome(state, parent)
   local served = state.primary or parent.spec.instances < 2 or has_successor(state)
   return {
     losses = { rows = not kept and "no disk has every acknowledged row" or nil },
-    outages = { writes = not served and "there is no primary, and no replica can take over" or nil },
+    outages = {
+      writes = not served and "there is no primary, and no replica can take over" or nil,
+      reads = read_outage(state, parent.spec.instances),
+    },
+    elections = state.timeline,
   }
 end
 
@@ -322,15 +336,22 @@ function model.offers(state)
   for name, node in pairs(state.nodes or {}) do
     if node.streaming and not too_far_behind(state, name) then
       local undo = { name = "lag", pod = name, bytes = 0 }
-      table.insert(offers, { command = { name = "lag", pod = name, bytes = 9000000000 }, undo = undo })
+      table.insert(
+        offers,
+        { command = { name = "lag", pod = name, bytes = 9000000000 }, undo = undo, weight = 2 }
+      )
     end
   end
   if offers[1] then
     table.insert(
       offers,
-      { command = { name = "lag", bytes = 9000000000 }, undo = { name = "lag", bytes = 0 } }
+      { command = { name = "lag", bytes = 9000000000 }, undo = { name = "lag", bytes = 0 }, weight = 2 }
     )
   end
+  if not state.declining then
+    shared.offer(offers, { name = "decline" })
+  end
+  offers[#offers + 1] = not state.reading and { command = { name = "read" }, first = true } or nil
   return offers
 end
 

@@ -1,9 +1,11 @@
 -- Pulsar, for `neap simulate`. A server or Job gets going only when what it needs is there. The invariants, beside
--- ZooKeeper's: no bookie is decommissioned while it is writable, and none leaves with ledgers or a cookie.
+-- ZooKeeper's: no bookie is decommissioned while it is writable, none leaves with ledgers or a cookie, and
+-- the tiers take a new image in the order that Pulsar supports.
 --
 -- Commands, beside ZooKeeper's: `ledgers` {ensemble} (the widest that any ledger has), `under-replicated` {on},
 -- `full` {pod, on} (a bookie is read-only for lack of space), `writable` {pod} (someone makes it so), `stall` {on}
 -- (ledgers cannot be copied), `garble` {path, status, body} (the bookies' answer; with no `path`, they recover).
+local shared = require("neap.models.shared")
 local zookeeper = require("neap.policies.zookeeper.model")
 local scripts = require("scripts")
 local storage = require("model.storage")
@@ -15,10 +17,30 @@ local START = 3
 
 ---@param state table
 local function prepare(state)
-  for _, key in ipairs({ "zookeeper", "servers", "disks", "cookies", "full" }) do
+  for _, key in ipairs({ "zookeeper", "servers", "disks", "cookies", "full", "images", "running" }) do
     state[key] = state[key] or {}
   end
   state.widest = state.widest or 0
+end
+
+-- Whose client each kind is.
+local CLIENT_OF = { bookie = "zookeeper", broker = "bookie", proxy = "broker" }
+
+---A client must not be newer than its servers.
+---@param state table
+---@param name string
+---@param container table
+---@param spec table
+local function check_upgrade(state, name, container, spec)
+  local kind, image = container.name, container.image
+  local served_by, first = CLIENT_OF[kind], not state.images[kind .. " " .. image]
+  local common = first and served_by and image == spec.image and not (spec[served_by] or {}).image
+  for other, running in pairs(common and state.running or {}) do
+    if running.kind == served_by and running.image ~= image then
+      state.broken = ("%s was upgraded before %s"):format(name, other)
+    end
+  end
+  state.images[kind .. " " .. image], state.running[name] = true, { kind = kind, image = image }
 end
 
 function model.started(state, pod, parent)
@@ -29,6 +51,7 @@ function model.started(state, pod, parent)
     state.bookkeeper, state.pulsar = true, true
   end
   local container = pod.object.spec.containers[1]
+  check_upgrade(state, pod.name, container, parent.spec or {})
   if container.name == "zookeeper" then
     return zookeeper.started(state.zookeeper, pod, parent)
   end
@@ -48,7 +71,7 @@ end
 
 function model.stopped(state, name, graceful)
   prepare(state)
-  state.servers[name] = nil
+  state.servers[name], state.running[name] = nil, nil
   zookeeper.stopped(state.zookeeper, name, graceful)
 end
 
@@ -170,6 +193,7 @@ function model.outcome(state, parent)
   end
   outcome.outages.brokers = brokers == 0 and spec.broker.replicas > 1 and "no broker is up" or nil
   outcome.losses.ledgers, outcome.outages.bookies = storage.outcome(state, spec.bookie.replicas)
+  storage.add_unreadable(state, outcome.outages)
   return outcome
 end
 
@@ -178,13 +202,11 @@ function model.offers(state)
   local offers = zookeeper.offers(state.zookeeper)
   for name, server in pairs(state.servers) do
     if server.kind == "bookie" and not state.full[name] then
-      local undo = { name = "full", pod = name, on = false }
-      table.insert(offers, { command = { name = "full", pod = name }, undo = undo })
+      shared.offer(offers, { name = "full", pod = name }, 2)
     end
   end
   if not state.under_replicated then
-    local undo = { name = "under-replicated", on = false }
-    table.insert(offers, { command = { name = "under-replicated" }, undo = undo })
+    shared.offer(offers, { name = "under-replicated" }, 6)
   end
   return offers
 end

@@ -4,11 +4,12 @@
 --
 -- Commands: `lag` {pod, on} (it fails health-probe), `mute` {pod, on}, `decline` {on} (switchovers).
 local neap = require("neap")
+local shared = require("neap.models.shared")
 
 ---@type neap.Model
 local model = {}
 
-local START = 2
+local START, RECONNECT = 2, 1
 
 ---@param state table
 local function prepare(state)
@@ -31,7 +32,7 @@ function model.stopped(state, name)
   prepare(state)
   state.nodes[name] = nil
   if state.primary == name then
-    state.primary, state.failovers = nil, state.failovers + 1
+    state.primary, state.failovers, state.dropped = nil, state.failovers + 1, {}
   end
 end
 
@@ -53,7 +54,11 @@ function model.step(state, now)
       labels = key and { [key] = primary and value or neap.null },
     }
   end
-  return { pods = pods, wake = wake }
+  local clock = { now = now, wake = wake }
+  if state.dropped and shared.elapsed(clock, state.dropped, RECONNECT) then
+    state.dropped = nil
+  end
+  return { pods = pods, wake = clock.wake }
 end
 
 ---@param request table A setting's `http` or `exec`, or what arrived.
@@ -130,21 +135,28 @@ function model.command(state, command)
 end
 
 ---Nothing is known of its data. It is served while a Pod is up that passes the health probe, or is the primary.
+---A system that is given a switchover drops its clients if it must fail over instead.
 function model.outcome(state, parent)
   local served = (parent.spec.replicas or 1) < 2 or state.primary and state.nodes[state.primary].up
   for name, node in pairs(state.nodes) do
     served = served or node.up and not (state.lagging[name] and state.given["health-probe"])
   end
-  return { outages = { service = not served and "no Pod is fit to serve" or nil } }
+  local outages = { service = not served and "no Pod is fit to serve" or nil }
+  if state.dropped and state.given.switchover and (parent.spec.replicas or 1) > 1 then
+    outages.clients = "the primary stopped without handing over"
+  end
+  return { outages = outages, elections = state.switchovers + state.failovers }
 end
 
 function model.offers(state)
   local offers = {}
   for name in pairs((state.given or {})["health-probe"] and state.nodes or {}) do
     if name ~= state.primary and not state.lagging[name] then
-      local undo = { name = "lag", pod = name, on = false }
-      table.insert(offers, { command = { name = "lag", pod = name }, undo = undo })
+      shared.offer(offers, { name = "lag", pod = name }, 2)
     end
+  end
+  if (state.given or {}).switchover and not state.declining then
+    shared.offer(offers, { name = "decline" })
   end
   return offers
 end

@@ -6,6 +6,8 @@
 --
 -- It ignores other Pods, so the model of a policy that has an ensemble can pass every call on, with a table of
 -- its state. `state.leader` is set while there is a quorum.
+local shared = require("neap.models.shared")
+
 ---@type neap.Model
 local model = {}
 
@@ -60,21 +62,6 @@ function model.changed(state, object, deleted)
   if disk then
     disk.wiped = true
   end
-end
-
----Whether a delay, counted from the first time of asking, has passed.
----@param clock { now: number, wake?: number }
----@param holder table
----@param seconds number
----@return boolean
-local function elapsed(clock, holder, seconds)
-  holder.due = holder.due or clock.now + seconds
-  if holder.due > clock.now + 0.001 then
-    clock.wake = math.min(clock.wake or math.huge, holder.due - clock.now)
-    return false
-  end
-  holder.due = nil
-  return true
 end
 
 ---@param state table
@@ -136,7 +123,7 @@ local function elect(state, clock)
   local winner, config = ballot(state)
   if not (winner and config) then
     state.due = nil
-  elseif elapsed(clock, state, ELECT) then
+  elseif shared.elapsed(clock, state, ELECT) then
     local disk = state.disks[state.nodes[winner].disk]
     if disk.writes < state.writes then
       state.broken = ("%s became the leader without every acknowledged write"):format(winner)
@@ -156,7 +143,7 @@ local function replicate(state, clock)
   local audience = {}
   state.lagging[state.leader] = nil
   for _, node in pairs(state.nodes) do
-    node.serving = node.serving or node.up and elapsed(clock, node, SYNC) or nil
+    node.serving = node.serving or node.up and shared.elapsed(clock, node, SYNC) or nil
     audience[#audience + 1] = node.serving and node.disk or nil
   end
   if table.concat(audience, " ") ~= state.audience then
@@ -186,7 +173,7 @@ function model.step(state, now)
   prepare(state)
   local clock, pods = { now = now }, {}
   for _, node in pairs(state.nodes) do
-    node.up = node.up or elapsed(clock, node, START) or nil
+    node.up = node.up or shared.elapsed(clock, node, START)
   end
   check_newcomers(state)
   local quorum = state.leader and majority(state, state.config.voters, is_up)
@@ -317,6 +304,7 @@ function model.outcome(state, parent)
   return {
     losses = { writes = not kept and "no disk has every acknowledged write" or nil },
     outages = { quorum = parent.spec.replicas ~= 0 and outage(state) or nil },
+    elections = state.elections - state.outages, -- without a majority to spare, every restart costs one
   }
 end
 
@@ -324,9 +312,11 @@ function model.offers(state)
   local offers = {}
   for name, node in pairs(state.nodes or {}) do
     if node.serving and name ~= state.leader and not state.lagging[name] then
-      local undo = { name = "lag", pod = name, on = false }
-      table.insert(offers, { command = { name = "lag", pod = name }, undo = undo })
+      shared.offer(offers, { name = "lag", pod = name }, 2)
     end
+  end
+  if not state.declining then
+    shared.offer(offers, { name = "decline" }, 2)
   end
   return offers
 end

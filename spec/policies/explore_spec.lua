@@ -7,21 +7,26 @@ local function explore(policy, name, stories, may_fail)
   return testing.simulate({ policy = policy, objects = objects, explore = stories, may_fail = may_fail })
 end
 
+-- How many in the default run, and in the tier long.
 local STORIES = {
-  { "postgres", 24 },
-  { "zookeeper", 12 },
-  { "kafka", 8 },
-  { "statefulset", 24 },
-  { "per-node", 24 },
-  { "pulsar", 2 },
+  { "postgres", 24, 2000 },
+  { "zookeeper", 12, 2000 },
+  { "kafka", 8, 2000 },
+  { "statefulset", 24, 2000 },
+  { "per-node", 24, 2000 },
+  { "pulsar", 2, 500 },
 }
 
 describe("exploring", function()
   for _, entry in ipairs(STORIES) do
-    local name, count = table.unpack(entry)
-    it(("finds nothing in %d stories of %s"):format(count, name), function()
-      assert.equal(count, explore(name, name, count).exploration.stories)
-    end)
+    local name = entry[1]
+    for index, tag in ipairs({ "", " #long" }) do
+      local count = entry[index + 1]
+      it(("finds nothing in %d stories of %s%s"):format(count, name, tag), function()
+        local found = explore(name, name, count).exploration
+        assert.same({ count, {} }, { found.stories, count > 2 and found.unchecked or {} })
+      end)
+    end
   end
 
   for _, mutant in ipairs(mutants.ALL) do
@@ -64,6 +69,41 @@ describe("a policy that stops the primary first", function()
   end)
 end)
 
+describe("a roll that changes the primary twice", function()
+  it("fails a step that expects one election", function()
+    local function roll(policy)
+      local step = { patch = { spec = { image = "pg:2" } }, expect = { elections = 1 } }
+      return testing.simulate({
+        policy = policy,
+        objects = { mutants.PARENTS.postgres },
+        steps = { step },
+        may_fail = true,
+      })
+    end
+    assert.is_true(roll("postgres").ok)
+    local careless =
+      mutants.write({ "postgres", "order", "function hooks.order(_, outdated) return outdated end" })
+    assert.matches("2 changes of primary, where 1 would do", roll(careless).failures[1], 1, true)
+  end)
+end)
+
+describe("a controller that is down", function()
+  it("repairs when it is back, and is not blamed for its stale budget", function()
+    local run = testing.simulate({
+      policy = "zookeeper",
+      objects = { mutants.PARENTS.zookeeper },
+      steps = {
+        { restart = "controller", down = 100, ["for"] = 1 },
+        { command = { name = "lag", pod = "zk-0" }, ["for"] = 40 },
+        { evict = "zk-1", ["for"] = 40, expect = { refused = false, created = {} } },
+        { wait = 20, expect = { created = { "zk-1" } } },
+      },
+    })
+    assert.same({ "1 of 3 voters are in sync" }, run.steps[4].outages)
+    assert.is_nil(run.steps[5].outages)
+  end)
+end)
+
 describe("what exploring has found", function()
   local steps = require("spec.support.steps")
 
@@ -87,6 +127,54 @@ describe("what exploring has found", function()
     })
     assert.equal(0, run.models.zk.outages)
   end)
+
+  it("waits: a restart that was asked for, during the election that a drain causes", function()
+    local run = play("zookeeper", {
+      steps.briefly({ drain = "Pod/zk-2" }, 0),
+      steps.annotate("Pod/zk-0", "neap.dev/restart", "true", { disrupted = { "zk-0" } }),
+    })
+    assert.equal(0, run.models.zk.outages)
+  end)
+
+  it("removes the member that it is restarting, and not one that the election has shaken", function()
+    local policy = mutants.write({ "postgres", "the switchover", "hooks.before_disrupt = nil" })
+    local story = { steps.briefly(steps.replace("db-0"), 1), steps.set({ instances = 2 }) }
+    testing
+      .simulate({ policy = policy, objects = { mutants.PARENTS.postgres }, steps = story })
+      :assert_pods({ "db-1", "db-2" })
+  end)
+
+  it("is Degraded: no replica can follow a primary that was given up", function()
+    play("postgres", {
+      steps.set({ instances = 2 }),
+      steps.briefly({ fail = "db-1" }, 5),
+      steps.briefly({ fail = "db-0" }, 5),
+      steps.briefly(steps.replace("db-0"), 10),
+      { recover = "db-1", expect = { degraded = "no member has become the primary since db-0 left" } },
+    })
+  end)
+
+  it("is Degraded: a broker that is to be replaced, and has a partition's only replica", function()
+    play("kafka", {
+      { command = { name = "topic", topic = "scratch", replicas = { { 3 } } } },
+      steps.briefly(
+        steps.replace("events-broker-3", { degraded = "it has the only replica of scratch-0" }),
+        5
+      ),
+    })
+  end)
+
+  it(
+    "is no violation: hibernating while a member starts, or going on as soon as one answers again",
+    function()
+      play("zookeeper", { steps.briefly(steps.replace("zk-0"), 4), steps.set({ replicas = 0 }) })
+      play("statefulset", {
+        steps.briefly(steps.set({ template = { spec = { terminationGracePeriodSeconds = 60 } } }), 5),
+        steps.briefly({ hang = "db-1" }, 20),
+        { recover = "db-1" },
+      })
+    end
+  )
 
   it("waits: an unready broker that is still needed in sync", function()
     play("kafka", {

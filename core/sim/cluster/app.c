@@ -209,21 +209,31 @@ static cJSON *without_owners(sim_server *server, const sim_entry *entry)
     return object;
 }
 
-static void tell_changes(sim_parent *parent)
+/* The model's function that hears of the event, or NULL. */
+static const char *listener(const sim_parent *parent, const sim_event *event)
+{
+    const char *kind = event->kind->id;
+    if (neap_same(kind, "v1/Node"))
+        return "node_changed";
+    bool nearby = !*parent->entry->ns || neap_same(event->ns, parent->entry->ns);
+    bool data = neap_same(kind, "v1/ConfigMap") || neap_same(kind, "v1/Secret") ||
+                neap_same(kind, "v1/PersistentVolumeClaim");
+    return nearby && data ? "changed" : NULL;
+}
+
+void sim_app_hear(sim_parent *parent)
 {
     sim_server *server = &parent->cluster->server;
-    for (; sim_app_has(parent, "changed") && parent->heard < server->history_count; parent->heard++) {
+    for (; parent->model && parent->heard < server->history_count; parent->heard++) {
         const sim_event *event = &server->history[parent->heard];
-        const char *kind = event->kind->id;
+        const char *function = listener(parent, event);
         cJSON *object = NULL;
-        if ((!neap_same(kind, "v1/ConfigMap") && !neap_same(kind, "v1/Secret") &&
-             !neap_same(kind, "v1/PersistentVolumeClaim")) ||
-            (*parent->entry->ns && !neap_same(event->ns, parent->entry->ns)) ||
+        if (!function || !sim_app_has(parent, function) ||
             neap_json_parse(&object, event->text, strlen(event->text), &server->scratch, NULL) < 0)
             continue;
         neap_json_remove_at(object, "/metadata/managedFields");
-        call(parent, "changed", object, neap_json_bool(&server->scratch, event->removed));
-        if (event->removed && neap_same(kind, "v1/PersistentVolumeClaim"))
+        call(parent, function, object, neap_json_bool(&server->scratch, event->removed));
+        if (event->removed && neap_same(event->kind->id, "v1/PersistentVolumeClaim"))
             parent->cluster->wiped(parent->cluster->arg, parent);
     }
 }
@@ -241,7 +251,7 @@ void sim_app_started(sim_parent *parent, const sim_entry *pod)
     neap_json_set(arena, about, "object", without_owners(server, pod));
     neap_json_set(arena, about, "claims", used_by(server, pod, "v1/PersistentVolumeClaim", "/metadata/uid"));
     neap_json_set(arena, about, "config", used_by(server, pod, "v1/ConfigMap", "/data"));
-    tell_changes(parent);
+    sim_app_hear(parent);
     call(parent, "started", about,
          parent->entry->gone ? neap_json_object(arena) : without_owners(server, parent->entry));
     parent->dirty = true;
@@ -266,7 +276,7 @@ bool sim_app_cut_off(sim_parent *parent, const sim_entry *pod, bool cut)
 void sim_apps_run(sim_cluster *cluster)
 {
     for (sim_parent *parent = cluster->parents; parent; parent = parent->hh.next) {
-        tell_changes(parent);
+        sim_app_hear(parent);
         step_if_dirty(parent);
     }
 }

@@ -21,6 +21,8 @@ void sim_app_started(sim_parent *parent, const sim_entry *pod);
 void sim_app_stopped(sim_parent *parent, const sim_entry *pod, bool graceful);
 /** False if the model has no word for it. `parent` may be NULL. */
 bool sim_app_cut_off(sim_parent *parent, const sim_entry *pod, bool cut);
+/** Tells the model of the objects that have changed since it last heard. */
+void sim_app_hear(sim_parent *parent);
 /** Lets every application hear of what has changed, and act on it. */
 void sim_apps_run(sim_cluster *cluster);
 /** Steps every model, after the clock has skipped. */

@@ -37,6 +37,7 @@ typedef struct placement {
     sim_server *server;
     const sim_entry *pod;
     const cJSON *spec;
+    bool patient;       /* it looks past Pods that are terminating */
     sim_entry **claims; /* those of the Pod's that exist, ended by NULL */
 } placement;
 
@@ -74,7 +75,9 @@ static int64_t neighbours(const placement *place, const cJSON *term, const sim_e
     if (!domain || !wanted || neap_selector_from_json(&selector, wanted, &place->server->scratch, NULL) < 0)
         return 0;
     SIM_EACH (other, sim_list(place->server, place->pod->kind, place->pod->ns)) {
-        const sim_entry *host = other->pod.ended ? NULL : sim_pod_node(place->server, other);
+        const sim_entry *host = other->pod.ended || (place->patient && other->deleting)
+                                    ? NULL
+                                    : sim_pod_node(place->server, other);
         count += host && neap_json_equal(domain, neap_json_get(host->labels, key)) &&
                  neap_selector_matches(selector, other->labels);
     }
@@ -119,8 +122,10 @@ static int64_t crowding(const placement *place, const sim_entry *node)
 
 static bool suits_any(const placement *place, sim_entry **nodes)
 {
+    placement later = *place;
+    later.patient = true;
     SIM_EACH (node, nodes) {
-        if (judge_affinity(place, node) == FITS)
+        if (judge_affinity(&later, node) == FITS)
             return true;
     }
     return false;

@@ -9,10 +9,9 @@ enum {
     STAND_IN_NODES = 3
 };
 
-static void ensure_namespace(sim_server *server, const cJSON *object)
+static void ensure_namespace(sim_server *server, const char *name)
 {
     sim_target target = {.kind = sim_kind(server, "v1/Namespace"), .manager = "kubectl"};
-    const char *name = neap_json_str(object, "/metadata/namespace");
     if (name && !sim_get(server, target.kind, NULL, name))
         sim_create(server, &target,
                    sim_json(server,
@@ -38,7 +37,7 @@ static void put(sim_server *server, const cJSON *given)
     const neap_kind *kind = neap_kinds_of(server->kinds, given);
     cJSON *object = neap_json_copy(&server->scratch, given), *metadata = neap_json_get(object, "metadata");
     const char *uid = neap_json_str(metadata, "/uid");
-    ensure_namespace(server, object);
+    ensure_namespace(server, neap_json_str(metadata, "/namespace"));
     sim_entry *entry =
         sim_get(server, kind, neap_json_str(metadata, "/namespace"), neap_json_str(metadata, "/name"));
     if (entry)
@@ -69,6 +68,7 @@ void sim_seed(sim_cluster *cluster)
         put(server, object);
         sim_server_sweep(server);
     }
+    ensure_namespace(server, "default");
     cluster->stand_in_nodes = !*sim_list(server, sim_kind(server, "v1/Node"), NULL) &&
                               !scenario_has_nodes(cluster->setup->scenario);
     for (int i = 1; cluster->stand_in_nodes && i <= STAND_IN_NODES; i++)
@@ -95,7 +95,7 @@ sim_result sim_seed_apply(sim_cluster *cluster, const cJSON *object)
                          .name = neap_json_str(metadata, "/name"),
                          .manager = "kubectl",
                          .force = true};
-    ensure_namespace(server, body);
+    ensure_namespace(server, target.ns);
 
     /* A custom object's spec becomes exactly the one given, whoever wrote the fields that it had. */
     const sim_entry *entry = sim_get(server, target.kind, target.ns, target.name);

@@ -73,6 +73,8 @@ static int patch(sim_trial *trial, const cJSON *step, sim_entry *entry, neap_err
     const cJSON *body = neap_json_get(step, "patch");
     if (entry->kind->has_status && neap_json_get(body, "status") && neap_json_count(body) == 1)
         target.subresource = "status";
+    if (sim_is(entry, "v1/Node") && neap_json_at(body, "/metadata/labels"))
+        trial->cluster.stand_in_nodes = false;
     sim_note(trial, "user", "patch", entry, NULL);
     return check(sim_patch(&trial->cluster.server, &target, NEAP_TYPE_MERGE_PATCH, body), err);
 }
@@ -255,7 +257,8 @@ static int act(sim_trial *trial, const cJSON *step, neap_error *err)
         return apply(trial, neap_json_get(step, "apply"), err);
     if (neap_json_is(step, "/action", "restart")) {
         sim_note(trial, "user", "restart", NULL, "the controller");
-        sim_controller_crash(trial, SIM_RESTART_MS);
+        const cJSON *down = neap_json_get(step, "down");
+        sim_controller_crash(trial, down ? (int64_t)(down->valuedouble * 1000) : SIM_RESTART_MS);
     }
     const action *on_pod = find_action(pod_actions, step), *on_node = find_action(node_actions, step);
     int rc = NEAP_OK;

@@ -4,6 +4,7 @@
 #include "journal.h"
 
 #include <neap/format.h>
+#include <neap/record.h>
 #include <neap/text.h>
 
 /* A controller that probes just before it disrupts can be held to any role that is this old. */
@@ -50,12 +51,35 @@ static bool superseded(const sim_disruption *old, const sim_disruption *new)
     return old->pod->pod.cut_off && others >= old->members;
 }
 
+/* What is on record of the member set that the Pod belongs to; or NULL. */
+static const cJSON *set_of(const sim_parent *parent, const sim_entry *pod)
+{
+    const cJSON *record = neap_record_of(parent->policy, parent->entry->kind, parent->entry->json,
+                                         &parent->cluster->server.scratch);
+    const char *set = neap_json_str(neap_json_get(pod->labels, "neap.dev/set"), "");
+    return set ? neap_json_get(neap_json_at(record, "/memory/members"), set) : NULL;
+}
+
+/* A set that hibernates waits for a Pod to stop, and not for one to start. */
+static bool hibernates(const sim_disruption *disruption)
+{
+    return neap_json_true(set_of(disruption->parent, disruption->pod), "/asleep");
+}
+
+/* It is to come back. Should the set shrink meanwhile, it leaves as a replica. */
+static bool restarts(const sim_parent *parent, const sim_entry *pod)
+{
+    return neap_json_is(neap_json_get(neap_json_get(set_of(parent, pod), "members"), pod->name), "/phase",
+                        "active");
+}
+
 static void check_alone(sim_trial *trial, const sim_disruption *new)
 {
     for (const sim_disruption *old = trial->disruptions; old; old = old->next) {
         const sim_entry *down = successor(trial, old);
         if (!old->over && !superseded(old, new) && down && down != new->pod &&
-            old->parent == new->parent &&neap_same(old->component, new->component)) {
+            old->parent == new->parent &&neap_same(old->component, new->component) &&
+            (down->deleting || !hibernates(new))) {
             sim_fail(&trial->outcome, trial->arena, "one at a time",
                      "neap disrupted Pod %s while Pod %s was still down from its own disruption",
                      new->pod->name, down->name);
@@ -88,7 +112,7 @@ static void check_removal(sim_trial *trial, const sim_entry *entry)
         .parent = parent,
         .component = neap_arena_strdup(trial->arena, annotation(entry->json, NEAP_ANNOTATION_COMPONENT)),
         .generation = neap_json_int(parent->entry->json, "/metadata/generation", 0),
-        .primary = removes_primary_knowingly(trial, entry),
+        .primary = removes_primary_knowingly(trial, entry) && !restarts(parent, entry),
         .next = trial->disruptions,
     };
     disruption->members = count_members(trial, disruption);
@@ -102,14 +126,16 @@ static void check_removal(sim_trial *trial, const sim_entry *entry)
 
 void sim_check_change(sim_trial *trial, const sim_entry *entry, const cJSON *before)
 {
-    bool by_neap = neap_same(trial->cluster.server.actor, "neap") &&
-                   !neap_json_at(before, "/metadata/deletionTimestamp");
+    bool was_staying = !neap_json_at(before, "/metadata/deletionTimestamp");
+    bool by_neap = was_staying && neap_same(trial->cluster.server.actor, "neap");
+    if (was_staying && entry->deleting && neap_same(entry->pod.ended_by, "cluster"))
+        sim_harm_check_rollout(trial, entry);
     if (by_neap && entry->deleting)
         check_removal(trial, entry);
     if (by_neap && (entry->deleting || entry->gone))
         sim_harm_check_deletion(trial, entry);
     trial->outcome.revived |= trial->faults.request_age && !before;
-    if (!sim_pod_serves(entry) || entry->deleting)
+    if (!entry->pod.answers || entry->pod.cut_off || entry->deleting)
         return;
     for (sim_disruption *disruption = trial->disruptions; disruption; disruption = disruption->next)
         disruption->over |=

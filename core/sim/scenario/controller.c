@@ -1,5 +1,6 @@
 #include "controller.h"
 
+#include "harm.h"
 #include "journal.h"
 
 enum {
@@ -65,6 +66,15 @@ static void start_controller(void *arg)
         neap_controller_serve(trial->controller, setup->policies[i], setup->params);
 }
 
+/* The news of an outage reaches the next controller only now. */
+static void restart_controller(void *arg)
+{
+    sim_trial *trial = arg;
+    if (trial->downtime_ms > SIM_RESTART_MS)
+        sim_harm_surprise(trial);
+    start_controller(trial);
+}
+
 static void stop_controller(void *arg)
 {
     sim_trial *trial = arg;
@@ -72,7 +82,7 @@ static void stop_controller(void *arg)
     trial->controller = NULL;
     for (sim_parent *parent = trial->cluster.parents; parent; parent = parent->hh.next)
         parent->planned = false;
-    neap_timer_start(trial->cluster.server.loop, &trial->restart, trial->downtime_ms, start_controller,
+    neap_timer_start(trial->cluster.server.loop, &trial->restart, trial->downtime_ms, restart_controller,
                      trial);
 }
 

@@ -1,6 +1,7 @@
 #include "expect.h"
 
 #include "act.h"
+#include "harm.h"
 #include "journal.h"
 
 #include <neap/text.h>
@@ -131,6 +132,15 @@ static void expect_stuck(const verdict *at, const cJSON *wanted)
         UNMET(at, "%s", "a wait without Degraded, but there is none");
 }
 
+static void expect_elections(const verdict *at, const cJSON *wanted)
+{
+    int64_t count = sim_harm_elections(at->trial) - at->trial->elections;
+    if (count > neap_json_int(wanted, "", 0))
+        sim_fail(&at->trial->outcome, at->arena, "elections",
+                 "service was interrupted by %d changes of primary, where %s would do", (int)count,
+                 wanted->valuestring);
+}
+
 static void expect_kept(const verdict *at, const cJSON *wanted)
 {
     const cJSON *steps = neap_json_get(at->trial->outcome.report, "steps");
@@ -192,11 +202,11 @@ static const struct {
     const char *key;
     void (*judge)(const verdict *at, const cJSON *wanted);
 } expectations[] = {
-    {"ready", expect_ready},      {"waiting", expect_reason},  {"degraded", expect_reason},
-    {"primary", expect_primary},  {"pods", expect_pods},       {"disrupted", expect_sequence},
-    {"created", expect_sequence}, {"kept", expect_kept},       {"writes", expect_writes},
-    {"objects", expect_objects},  {"evicted", expect_evicted}, {"refused", expect_refused},
-    {"drained", expect_drained},
+    {"ready", expect_ready},      {"waiting", expect_reason},      {"degraded", expect_reason},
+    {"primary", expect_primary},  {"pods", expect_pods},           {"disrupted", expect_sequence},
+    {"created", expect_sequence}, {"kept", expect_kept},           {"writes", expect_writes},
+    {"objects", expect_objects},  {"evicted", expect_evicted},     {"refused", expect_refused},
+    {"drained", expect_drained},  {"elections", expect_elections},
 };
 
 /* The report of the same step in the run without faults; NULL in that run. */

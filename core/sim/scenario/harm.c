@@ -39,6 +39,26 @@ bool sim_harm_has_losses(sim_parent *parent)
     return is_judged(parent) && neap_json_first(neap_json_get(outcome_of(parent, parent->state), "losses"));
 }
 
+int64_t sim_harm_elections(sim_trial *trial)
+{
+    int64_t count = 0;
+    for (sim_parent *parent = trial->cluster.parents; parent; parent = parent->hh.next)
+        count += is_judged(parent) ? neap_json_int(outcome_of(parent, parent->state), "/elections", 0) : 0;
+    return count;
+}
+
+void sim_harm_report(sim_trial *trial)
+{
+    cJSON *outages = neap_json_array(trial->arena);
+    for (sim_parent *parent = trial->cluster.parents; parent; parent = parent->hh.next) {
+        const cJSON *outcome = is_judged(parent) ? outcome_of(parent, parent->state) : NULL;
+        NEAP_JSON_EACH (part, neap_json_get(outcome, "outages"))
+            neap_json_push(outages, neap_json_copy(trial->arena, part));
+    }
+    if (outages->child)
+        neap_json_set(trial->arena, trial->step, "outages", outages);
+}
+
 static harm worsening(sim_parent *parent, const cJSON *without, const cJSON *with)
 {
     static const struct {
@@ -99,10 +119,19 @@ static const cJSON *foresee(sim_parent *parent, const sim_entry *spared, bool in
     return state;
 }
 
+/* The Deployment or the like that neap has made, and that keeps the Pod; or NULL. */
+static const sim_entry *workload_of(sim_parent *parent, const sim_entry *pod)
+{
+    const sim_entry *owner = sim_by_uid(&parent->cluster->server, pod->owner);
+    return owner && owner != parent->entry && !owner->deleting && !owner->gone ? owner : NULL;
+}
+
+/* A workload's Pod gets clients only while it is ready, and nobody asks it for a second opinion. */
 static harm harm_of_deleting(sim_parent *parent, const sim_entry *entry)
 {
     bool claim = sim_is(entry, CLAIM);
-    if (!claim && (!entry->pod.running || entry->pod.cut_off))
+    if (!claim &&
+        (!entry->pod.running || entry->pod.cut_off || (!entry->pod.ready && workload_of(parent, entry))))
         return (harm){0};
     const cJSON *with = foresee(parent, NULL, claim);
     if (entry->gone)
@@ -134,6 +163,18 @@ void sim_harm_check_deletion(sim_trial *trial, const sim_entry *entry)
                                 entry->name));
 }
 
+void sim_harm_check_rollout(sim_trial *trial, const sim_entry *pod)
+{
+    sim_parent *parent = sim_parent_of(&trial->cluster, pod);
+    const sim_entry *workload = is_judged(parent) && !pod->pod.tainted ? workload_of(parent, pod) : NULL;
+    if (!workload || trial->surprised_at > sim_now(&trial->cluster.server) - WRITE_MS)
+        return;
+    sim_app_hear(parent);
+    blame(trial, parent, harm_of_deleting(parent, pod),
+          neap_arena_printf(&trial->cluster.server.scratch, "neap's %s %s stopped Pod %s",
+                            workload->kind->name, workload->name, pod->name));
+}
+
 static bool makes_budgets(const neap_policy *policy)
 {
     for (size_t i = 0; i < policy->owns_count; i++) {
@@ -147,7 +188,7 @@ void sim_harm_check_eviction(sim_trial *trial, const sim_entry *pod)
 {
     sim_parent *parent = sim_parent_of(&trial->cluster, pod);
     int64_t now = sim_now(&trial->cluster.server);
-    if (!is_judged(parent) || !makes_budgets(parent->policy) ||
+    if (!is_judged(parent) || !makes_budgets(parent->policy) || !trial->controller ||
         (parent->noticed_at > now - WRITE_MS && trial->surprised_at > now - PROMISED_MS))
         return;
     blame(trial, parent, harm_of_deleting(parent, pod),

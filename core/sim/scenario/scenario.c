@@ -68,15 +68,17 @@ static const field step_fields[] = {
     {"target", REFERENCE},
     {"namespace", TEXT},
     {"cascade", TEXT, false, {"background", "foreground", "orphan"}},
+    {"down", SECONDS},
     {"for", SECONDS},
     {"expect", MAP},
     {0},
 };
 
 static const field expectation_fields[] = {
-    {"ready", FLAG},      {"waiting", TEXT},  {"degraded", TEXT}, {"primary", TEXT},  {"pods", NAMES},
-    {"disrupted", NAMES}, {"created", NAMES}, {"kept", NAMES},    {"evicted", NAMES}, {"refused", FLAG},
-    {"drained", FLAG},    {"writes", COUNT},  {"objects", MAP},   {"stuck", FLAG},    {0},
+    {"ready", FLAG},    {"waiting", TEXT},    {"degraded", TEXT},   {"primary", TEXT},
+    {"pods", NAMES},    {"disrupted", NAMES}, {"created", NAMES},   {"kept", NAMES},
+    {"evicted", NAMES}, {"refused", FLAG},    {"drained", FLAG},    {"writes", COUNT},
+    {"objects", MAP},   {"stuck", FLAG},      {"elections", COUNT}, {0},
 };
 
 typedef struct reader {
@@ -294,6 +296,8 @@ static int check_step(const cJSON **action, const reader *in, const cJSON *step)
     }
     if (neap_json_get(step, "command") && !neap_json_str(step, "/command/name"))
         return FAIL(in, step, "%s", "`command` needs a `name`");
+    if (neap_json_get(step, "down") && !neap_json_get(step, "restart"))
+        return FAIL(in, step, "%s", "`down` goes with `restart: controller`");
     if (expect && neap_json_get(expect, "refused") && !neap_json_get(step, "evict"))
         return FAIL(in, expect, "%s", "`refused` goes with `evict`; of a drain, expect `drained`");
     return *action || expect ? NEAP_OK : FAIL(in, step, "%s", "a step needs an action or `expect`");

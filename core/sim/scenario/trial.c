@@ -249,6 +249,8 @@ static void play(sim_trial *trial, const cJSON *step)
         settle(trial, step);
     sim_journal_end_step(trial);
     sim_drains_report(trial);
+    if (!trial->options->brief)
+        sim_harm_report(trial);
     if (!sim_trial_stopped(trial))
         sim_expect(trial, step);
     if (!sim_trial_stopped(trial) && !length)
@@ -340,6 +342,8 @@ static void tear_down(sim_trial *trial)
 int sim_trial_step(sim_trial *trial, const cJSON *step, neap_error *err)
 {
     sim_journal_begin_step(trial, neap_json_str(step, "/title"));
+    if (neap_json_at(step, "/expect/elections"))
+        trial->elections = sim_harm_elections(trial);
     int rc = sim_act(trial, step, err);
     if (rc == NEAP_OK)
         play(trial, step);

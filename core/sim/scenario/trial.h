@@ -47,6 +47,7 @@ typedef struct sim_trial {
     int64_t written_at;         /* the last change to an object other than an Event */
     int64_t moved_at; /* the same, without neap's writes to parents: each retry of a disruption makes one */
     int64_t surprised_at; /* see sim_harm_surprise */
+    int64_t elections;    /* before the step, if that expects a number of them */
     struct sim_absence *absences;
     struct sim_disruption *disruptions;
     struct sim_drain *drains;

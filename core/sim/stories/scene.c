@@ -1,6 +1,28 @@
 #include "scene.h"
 
+#include <neap/format.h>
 #include <neap/text.h>
+
+#define CLAIM "v1/PersistentVolumeClaim"
+
+static bool is_leaving(sim_server *server, const sim_entry *pod, const char *claim_name)
+{
+    const sim_entry *claim = sim_get(server, sim_kind(server, CLAIM), pod->ns, claim_name);
+    return claim && neap_json_is(claim->json, "/metadata/annotations/neap.dev~1phase", "leaving");
+}
+
+/* The data of the ConfigMaps that the Pod uses and that people keep, by name. */
+static cJSON *inputs_of(sim_server *server, const sim_entry *pod)
+{
+    cJSON *inputs = neap_json_object(&server->scratch);
+    NEAP_JSON_EACH (use, sim_pod_uses(server, pod, "v1/ConfigMap")) {
+        const sim_entry *map = sim_get(server, sim_kind(server, "v1/ConfigMap"), pod->ns, use->string);
+        if (map && !neap_json_get(map->labels, NEAP_LABEL_PARENT) && neap_json_get(map->json, "data"))
+            neap_json_add(&server->scratch, inputs, map->name,
+                          neap_json_copy(&server->scratch, neap_json_get(map->json, "data")));
+    }
+    return inputs;
+}
 
 static void add_pod(sim_server *server, cJSON *pods, const sim_entry *pod)
 {
@@ -9,10 +31,18 @@ static void add_pod(sim_server *server, cJSON *pods, const sim_entry *pod)
     cJSON *claims = neap_json_set(arena, shown, "claims", neap_json_array(arena));
     neap_json_set_str(arena, shown, "name", pod->name);
     neap_json_set_str(arena, shown, "node", neap_json_str(pod->json, "/spec/nodeName"));
-    neap_json_set_str(arena, shown, "role", pod->pod.role);
+    neap_json_set_str(arena, shown, "uid", pod->uid);
+    neap_json_set(arena, shown, "ready", neap_json_bool(arena, pod->pod.ready));
+    neap_json_set(arena, shown, "inputs", inputs_of(server, pod));
+    if (neap_json_at(pod->json, "/spec/nodeSelector"))
+        neap_json_set(arena, shown, "selector",
+                      neap_json_copy(arena, neap_json_at(pod->json, "/spec/nodeSelector")));
     neap_json_set(arena, shown, "primary", neap_json_bool(arena, sim_pod_is_primary(pod)));
-    NEAP_JSON_EACH (claim, sim_pod_uses(server, pod, "v1/PersistentVolumeClaim"))
+    NEAP_JSON_EACH (claim, sim_pod_uses(server, pod, CLAIM)) {
         neap_json_push(claims, neap_json_string(arena, claim->string));
+        if (is_leaving(server, pod, claim->string))
+            neap_json_set(arena, shown, "leaving", neap_json_bool(arena, true));
+    }
 }
 
 static cJSON *pods_of(sim_parent *parent)
@@ -60,5 +90,7 @@ const cJSON *sim_scene_of(sim_parent *parent)
                   cJSON_IsArray(offers) ? neap_json_copy(arena, offers) : neap_json_array(arena));
     neap_json_set(arena, scene, "pods", pods_of(parent));
     neap_json_set(arena, scene, "alone", neap_json_bool(arena, HASH_COUNT(parent->cluster->parents) == 1));
+    neap_json_set(arena, scene, "ready", neap_json_bool(arena, parent->ready));
+    neap_json_set(arena, scene, "refused", neap_json_bool(arena, parent->failed));
     return scene;
 }

@@ -1,4 +1,5 @@
 -- What the model's clients see, and what they may do.
+local shared = require("neap.models.shared")
 local cluster = require("model.cluster")
 
 local clients = { WIPED = "wiped" }
@@ -58,10 +59,11 @@ function clients.outcome(state, parent)
     size = size + pool.replicas
   end
   outcome.outages = size > 0 and outcome.outages or nil
+  outcome.elections = #(state.voters or {}) > 2 and state.epoch or nil
   return outcome
 end
 
----One topic that can spare a replica, and one that has only its minimum.
+---A topic that can spare a replica, one that has only its minimum, and one with a single copy.
 ---@param state table
 ---@return neap.ModelOffer[]
 local function topics(state)
@@ -70,10 +72,10 @@ local function topics(state)
     table.insert(ids, id)
   end
   table.sort(ids)
-  for topic, count in pairs({ orders = 3, audit = 2 }) do
+  for topic, count in pairs({ orders = 3, audit = 2, scratch = 1 }) do
     if not state.topics[topic] and #ids >= count then
-      local replicas = { table.move(ids, #ids - count + 1, #ids, 1, {}) }
-      local command = { name = "topic", topic = topic, replicas = replicas, minIsr = 2 }
+      local replicas = { table.move(ids, 1, count, 1, {}) }
+      local command = { name = "topic", topic = topic, replicas = replicas, minIsr = math.min(count, 2) }
       table.insert(offers, { command = command, first = true })
     end
   end
@@ -88,8 +90,7 @@ function clients.offers(state)
   for name, node in pairs(state.nodes) do
     for log, has in pairs({ partitions = node.broker, metadata = node.controller and name ~= state.leader }) do
       if has and not state.lagging[log][name] then
-        local undo = { name = "lag", pod = name, log = log, on = false }
-        table.insert(offers, { command = { name = "lag", pod = name, log = log }, undo = undo })
+        shared.offer(offers, { name = "lag", pod = name, log = log })
       end
     end
   end

@@ -1,5 +1,6 @@
 -- The model's nodes, quorum and partitions. Ids are numbers in lists, and text where they are keys.
 local neap = require("neap")
+local shared = require("neap.models.shared")
 
 local cluster = {}
 
@@ -115,21 +116,6 @@ function cluster.stop(state, name, graceful)
   state.nodes[name] = nil
 end
 
----Whether a delay, counted from the first time of asking, has passed.
----@param clock { now: number, wake?: number }
----@param holder table
----@param seconds number
----@return true?
-local function elapsed(clock, holder, seconds)
-  holder.due = holder.due or clock.now + seconds
-  if holder.due > clock.now + 0.001 then
-    clock.wake = math.min(clock.wake or math.huge, holder.due - clock.now)
-    return nil
-  end
-  holder.due = nil
-  return true
-end
-
 ---@param state table
 ---@param clock table
 local function elect(state, clock)
@@ -140,7 +126,7 @@ local function elect(state, clock)
     state.leader, state.due = nil, nil
   elseif not (state.nodes[state.leader or ""] or {}).up then
     state.leader = nil
-    local ready = elapsed(clock, state, ELECT)
+    local ready = shared.elapsed(clock, state, ELECT)
     for name, node in pairs(ready and state.nodes or {}) do
       if node.controller and cluster.follows(state, name) then
         state.leader, state.epoch = name, state.epoch + 1
@@ -156,12 +142,12 @@ end
 ---@param name string
 ---@param node table
 local function run_broker(state, clock, name, node)
-  node.unfenced = node.unfenced or elapsed(clock, node, UNFENCE)
+  node.unfenced = node.unfenced or shared.elapsed(clock, node, UNFENCE)
   if not node.unfenced then
     return
   end
   state.registered[tostring(node.id)] = true
-  node.synced = node.synced or elapsed(clock, node, CATCH_UP)
+  node.synced = node.synced or shared.elapsed(clock, node, CATCH_UP)
   if state.lagging.partitions[name] then
     drop_from_isr(state, node.id)
   elseif node.synced then
@@ -179,7 +165,7 @@ end
 function cluster.advance(state, now)
   local clock = { now = now }
   for _, node in pairs(state.nodes) do
-    node.up = node.up or elapsed(clock, node, START)
+    node.up = node.up or shared.elapsed(clock, node, START)
   end
   elect(state, clock)
   for name, node in pairs(state.leader and state.nodes or {}) do

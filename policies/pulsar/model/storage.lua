@@ -75,6 +75,19 @@ function storage.outcome(state, bookies)
     short and ("%d bookies are writable, and a ledger needs %d"):format(count, ensemble) or nil
 end
 
+---While ledgers are under-replicated, any bookie that holds some may have the last copy of an entry.
+---@param state table
+---@param outages table<string, string>
+function storage.add_unreadable(state, outages)
+  local online = {}
+  for _, server in pairs(state.servers) do
+    online[server.disk or ""] = server.up
+  end
+  for uid, disk in pairs(state.under_replicated and state.disks or {}) do
+    outages[uid] = disk.holds and not online[uid] and "the last copy of a ledger cannot be read" or nil
+  end
+end
+
 ---@param state table
 ---@param bookie string Its id.
 ---@return boolean done

@@ -8,6 +8,7 @@ local edits = {}
 ---@class neap.explore.Edit
 ---@field path (string|integer)[]
 ---@field value any
+---@field old any
 ---@field sort neap.explore.Sort
 
 local LARGEST_COUNT, DEEPEST = 7, 6
@@ -97,7 +98,7 @@ local function collect(found, schema, value, path)
   ---@type neap.explore.Offer
   local function offer(sort, new)
     if new ~= nil and new ~= value then
-      table.insert(found[sort], { path = path, value = new, sort = sort })
+      table.insert(found[sort], { path = path, value = new, old = value, sort = sort })
     end
   end
   for _, choice in ipairs(schema.enum or {}) do
@@ -138,6 +139,31 @@ function edits.patch(edit, spec, depth, whole)
   local patch = whole and neap.merge(spec or {}) or {}
   patch[key] = edits.patch(edit, (spec or {})[key], (depth or 1) + 1, whole)
   return patch
+end
+
+---The merge patch that leads from `patch` back to `value`.
+---@param patch any
+---@param value any
+---@return any
+local function inverse(patch, value)
+  if value == nil then
+    return neap.null
+  elseif type(patch) ~= "table" or type(value) ~= "table" or value[1] ~= nil then
+    return value
+  end
+  local back = {}
+  for key, part in pairs(patch) do
+    back[key] = inverse(part, value[key])
+  end
+  return back
+end
+
+---The merge patch that takes the edit back.
+---@param edit neap.explore.Edit
+---@param spec table As it was before.
+---@return table
+function edits.revert(edit, spec)
+  return inverse(edits.patch(edit, spec), spec)
 end
 
 return edits

@@ -7,32 +7,31 @@ local edits = require("neap.explore.edits")
 ---@field undo? table The step that ends it.
 ---@field late? boolean It is undone only after the parent has had its chance to recover.
 ---@field edit? boolean
+---@field revert? table The step that takes an edit back, should the policy refuse it.
+---@field subject? string The Pod that it happens to.
+
+---@class neap.explore.Turn
+---@field scene neap.explore.Scene
+---@field dice neap.explore.Dice
+---@field pod? neap.explore.Pod
+---@field size? integer
+---@field first neap.Object The parent as it was when the story began.
 
 ---@class neap.explore.Kind
----@field weight integer
----@field make fun(scene: neap.explore.Scene, dice: neap.explore.Dice): neap.explore.Move?
----@field pauses number[] Seconds until the next move, to choose from.
-
----The primary is where most can go wrong.
----@param scene neap.explore.Scene
----@param dice neap.explore.Dice
----@return neap.explore.Pod?
-local function some_pod(scene, dice)
-  local primaries = {}
-  for _, pod in ipairs(scene.pods) do
-    primaries[#primaries + 1] = pod.primary and pod or nil
-  end
-  return dice:chance(20) and dice:pick(primaries) or dice:pick(scene.pods)
-end
+---@field make fun(turn: neap.explore.Turn): neap.explore.Move?
+---@field pauses (number|"settle")[] Until the next move, to choose from.
+---@field trouble? integer Its weight among the troubles, or
+---@field change? integer among the changes. Without either, only a plot calls for it.
 
 ---@param action string
 ---@param undo? string
 ---@param prefix? string
 ---@return function
 local function on_pod(action, undo, prefix)
-  return function(scene, dice)
-    local pod = some_pod(scene, dice)
-    return pod and { step = { [action] = (prefix or "") .. pod.name }, undo = undo and { [undo] = pod.name } }
+  return function(turn)
+    local name = (turn.pod or {}).name
+    return name
+      and { step = { [action] = (prefix or "") .. name }, undo = undo and { [undo] = name }, subject = name }
   end
 end
 
@@ -40,9 +39,15 @@ end
 ---@param undo string
 ---@return function
 local function on_node(action, undo)
-  return function(scene, dice)
-    local node = (some_pod(scene, dice) or {}).node
-    return node and { step = { [action] = node }, undo = { [undo] = node }, late = action == "drain" }
+  return function(turn)
+    local node = (turn.pod or {}).node
+    return node
+      and {
+        step = { [action] = node },
+        undo = { [undo] = node },
+        late = action == "drain",
+        subject = turn.pod.name,
+      }
   end
 end
 
@@ -55,36 +60,81 @@ local function annotate(key, value, target)
 end
 
 ---@param sort neap.explore.Sort
+---@param fits? fun(edit: neap.explore.Edit, turn: neap.explore.Turn): boolean
 ---@return function
-local function edit(sort)
-  return function(scene, dice)
-    local spec = scene.parent.spec or {}
-    local chosen = dice:pick(edits.of(scene.schema, spec)[sort])
-    return chosen and { step = { patch = { spec = edits.patch(chosen, spec) } }, edit = true }
+local function edit(sort, fits)
+  return function(turn)
+    local spec, choices = turn.scene.parent.spec or {}, {}
+    for _, choice in ipairs(edits.of(turn.scene.schema, spec)[sort]) do
+      choices[#choices + 1] = (not fits or fits(choice, turn)) and choice or nil
+    end
+    local chosen = turn.dice:pick(choices)
+    if not chosen then
+      return nil
+    end
+    local back = { patch = { spec = edits.revert(chosen, spec) } }
+    local move = { step = { patch = { spec = edits.patch(chosen, spec) } }, edit = true }
+    if sort == "mistake" then
+      move.undo, move.late = back, true
+    else
+      move.revert = back
+    end
+    return move
   end
 end
 
----@param scene neap.explore.Scene
----@param dice neap.explore.Dice
----@return string?
-local function some_claim(scene, dice)
-  local claim = dice:pick((some_pod(scene, dice) or { claims = {} }).claims)
-  return claim and "PersistentVolumeClaim/" .. claim
+---@param choice neap.explore.Edit
+---@return boolean
+local function shrinks(choice)
+  return choice.value > 0 and choice.value < choice.old
 end
 
-local function offered(scene, dice)
-  local offer = dice:pick(scene.offers)
-  return offer and { step = { command = offer.command }, undo = offer.undo and { command = offer.undo } }
+---@param choice neap.explore.Edit
+---@param turn neap.explore.Turn
+---@return boolean
+local function resizes(choice, turn)
+  return choice.value == (turn.size or 0)
 end
 
-local function failover(scene, dice)
-  local pod = dice:pick(scene.pods)
-  return pod and not pod.primary and { step = { primary = pod.name } } or nil
+---With nothing else going on, a new image needs the primary to change only once.
+local function upgrade(turn)
+  local move = edit("image")(turn)
+  if move and turn.scene.ready then
+    move.step.expect = { elections = 1 }
+  end
+  return move
 end
 
-local function delete_claim(scene, dice)
-  local claim = some_claim(scene, dice)
-  return claim and { step = { delete = claim } }
+---@param step fun(claim: string, dice: neap.explore.Dice): table
+---@return function
+local function on_claim(step)
+  return function(turn)
+    local claim = turn.dice:pick((turn.pod or { claims = {} }).claims)
+    return claim and { step = step("PersistentVolumeClaim/" .. claim, turn.dice), subject = turn.pod.name }
+  end
+end
+
+local function unclaim(claim)
+  return { delete = claim }
+end
+
+local function replace(claim, dice)
+  return annotate("neap.dev/replace", dice:chance(95) and "true" or "false", claim)
+end
+
+local function offered(turn)
+  local offers = {}
+  for _, offer in ipairs(turn.scene.offers) do
+    offers[#offers + 1] = not offer.first and neap.merge({ weight = 1 }, offer) or nil
+  end
+  local offer = turn.dice:weighted(offers)
+  local pod = offer and type(offer.command.pod) == "string" and offer.command.pod or nil
+  return offer
+    and { step = { command = offer.command }, undo = offer.undo and { command = offer.undo }, subject = pod }
+end
+
+local function failover(turn)
+  return turn.pod and not turn.pod.primary and on_pod("primary")(turn) or nil
 end
 
 local function pause()
@@ -95,51 +145,76 @@ local function pause()
   }
 end
 
-local function crash()
-  return { step = { restart = "controller" } }
+---@param down? number
+---@return function
+local function crash(down)
+  return function()
+    return { step = { restart = "controller", down = down } }
+  end
 end
 
-local function restart(scene, dice)
-  local pod = some_pod(scene, dice)
-  return pod and { step = annotate("neap.dev/restart", "true", "Pod/" .. pod.name) }
+local function restart(turn)
+  local name = (turn.pod or {}).name
+  return name and { step = annotate("neap.dev/restart", "true", "Pod/" .. name), subject = name }
 end
 
-local function replace(scene, dice)
-  local claim = some_claim(scene, dice)
-  return claim and { step = annotate("neap.dev/replace", dice:chance(90) and "true" or "false", claim) }
+local function remove(turn)
+  local name = ("%s/%s"):format(turn.scene.parent.kind, turn.scene.parent.metadata.name)
+  return { step = { delete = name, cascade = turn.dice:chance(20) and "orphan" or nil } }
 end
 
-local function delete_parent(scene, dice)
-  local name = ("%s/%s"):format(scene.parent.kind, scene.parent.metadata.name)
-  return { step = { delete = name, cascade = dice:chance(25) and "orphan" or nil } }
+local function revive(turn)
+  return { step = { apply = turn.first } }
+end
+
+---Takes from a Pod's node a label that the Pod has selected it by.
+local function unlabel(turn)
+  local key, value = next((turn.pod or {}).selector or {})
+  local function label(to)
+    return { patch = { metadata = { labels = { [key] = to } } }, target = "Node/" .. turn.pod.node }
+  end
+  return key and turn.pod.node and { step = label(neap.null), undo = label(value), late = true } or nil
+end
+
+---Changes a ConfigMap that a Pod uses, and that people keep.
+local function reconfigure(turn)
+  local name, data = next((turn.pod or {}).inputs or {})
+  local key, value = next(data or {})
+  return key and { step = { patch = { data = { [key] = value .. "\n" } }, target = "ConfigMap/" .. name } }
 end
 
 local NOTICED, BRIEF = { 1, 15, 35 }, { 0, 1, 3, 5, 8, 15, 40 }
 
----@type table<"troubles"|"changes", neap.explore.Kind[]>
+---@type table<string, neap.explore.Kind>
 return {
-  troubles = {
-    { weight = 36, make = offered, pauses = NOTICED },
-    { weight = 10, make = on_pod("fail", "recover"), pauses = NOTICED },
-    { weight = 12, make = on_pod("unready", "recover"), pauses = NOTICED },
-    { weight = 5, make = on_pod("hang", "recover"), pauses = NOTICED },
-    { weight = 5, make = on_node("loseNode", "reviveNode"), pauses = { 20, 70, 400 } },
-    { weight = 10, make = edit("mistake"), pauses = { 1 } },
-    { weight = 5, make = failover, pauses = BRIEF },
-    { weight = 4, make = delete_claim, pauses = BRIEF },
-    { weight = 3, make = pause, pauses = { 1 } },
-  },
-  changes = {
-    { weight = 18, make = edit("image"), pauses = BRIEF },
-    { weight = 14, make = edit("count"), pauses = BRIEF },
-    { weight = 8, make = edit("tune"), pauses = BRIEF },
-    { weight = 6, make = restart, pauses = BRIEF },
-    { weight = 12, make = replace, pauses = BRIEF },
-    { weight = 13, make = on_pod("evict"), pauses = BRIEF },
-    { weight = 10, make = on_node("drain", "uncordon"), pauses = BRIEF },
-    { weight = 9, make = on_pod("delete", nil, "Pod/"), pauses = BRIEF },
-    { weight = 3, make = on_pod("terminate"), pauses = BRIEF },
-    { weight = 3, make = crash, pauses = BRIEF },
-    { weight = 4, make = delete_parent, pauses = { 60 } },
-  },
+  offer = { trouble = 30, make = offered, pauses = NOTICED },
+  fail = { trouble = 10, make = on_pod("fail", "recover"), pauses = NOTICED },
+  unready = { trouble = 10, make = on_pod("unready", "recover"), pauses = NOTICED },
+  hang = { trouble = 5, make = on_pod("hang", "recover"), pauses = NOTICED },
+  loseNode = { trouble = 5, make = on_node("loseNode", "reviveNode"), pauses = { 20, 70, 400 } },
+  mistake = { trouble = 6, make = edit("mistake"), pauses = { 1 } },
+  failover = { trouble = 6, make = failover, pauses = BRIEF },
+  unclaim = { trouble = 4, make = on_claim(unclaim), pauses = BRIEF },
+  pause = { trouble = 3, make = pause, pauses = { 1 } },
+  outage = { trouble = 2, make = crash(30), pauses = BRIEF },
+
+  image = { change = 18, make = edit("image"), pauses = BRIEF },
+  count = { change = 14, make = edit("count"), pauses = BRIEF },
+  tune = { change = 10, make = edit("tune"), pauses = BRIEF },
+  restart = { change = 6, make = restart, pauses = BRIEF },
+  replace = { change = 10, make = on_claim(replace), pauses = BRIEF },
+  evict = { change = 10, make = on_pod("evict"), pauses = BRIEF },
+  drain = { change = 10, make = on_node("drain", "uncordon"), pauses = BRIEF },
+  delete = { change = 8, make = on_pod("delete", nil, "Pod/"), pauses = BRIEF },
+  terminate = { change = 3, make = on_pod("terminate"), pauses = BRIEF },
+  crash = { change = 3, make = crash(), pauses = BRIEF },
+  remove = { change = 4, make = remove, pauses = { 60 } },
+  unlabel = { change = 25, make = unlabel, pauses = BRIEF },
+  reconfigure = { change = 10, make = reconfigure, pauses = BRIEF },
+
+  shrink = { make = edit("count", shrinks), pauses = BRIEF },
+  resize = { make = edit("count", resizes), pauses = BRIEF },
+  hibernate = { make = edit("count", resizes), pauses = BRIEF },
+  upgrade = { make = upgrade, pauses = { "settle" } },
+  revive = { make = revive, pauses = { 5, 60 } },
 }

@@ -1,4 +1,6 @@
 -- What the stock models share: members that start, catch up and lag, their disks, and the author's answers.
+local shared = require("neap.models.shared")
+
 local base = {}
 
 ---@class neap.models.Member
@@ -45,28 +47,13 @@ local START, CATCH_UP = 3, 8
 local OPTIONS =
   { size = "function", is_member = "function", labels = "function", http = "function", exec = "function" }
 
----Whether a delay, counted from the first time of asking, has passed.
----@param clock { now: number, wake?: number }
----@param holder table
----@param seconds number
----@return true?
-function base.elapsed(clock, holder, seconds)
-  holder.due = holder.due or clock.now + seconds
-  if holder.due > clock.now + 0.001 then
-    clock.wake = math.min(clock.wake or math.huge, holder.due - clock.now)
-    return nil
-  end
-  holder.due = nil
-  return true
-end
-
 ---A member is ready well before it has caught up.
 ---@param state table
 ---@param clock table
 ---@param name string
 function base.catch_up(state, clock, name)
   local node = state.nodes[name]
-  node.synced = node.up and not state.lagging[name] and (node.synced or base.elapsed(clock, node, CATCH_UP))
+  node.synced = node.up and not state.lagging[name] and (node.synced or shared.elapsed(clock, node, CATCH_UP))
     or nil
 end
 
@@ -169,7 +156,7 @@ local function add_life(model, kind, options)
     prepare(state)
     local clock, pods = { now = now }, {}
     for _, node in pairs(state.nodes) do
-      node.up = node.up or base.elapsed(clock, node, START)
+      node.up = node.up or shared.elapsed(clock, node, START)
     end
     kind.advance(state, clock, options)
     for name, node in pairs(state.nodes) do
@@ -198,8 +185,7 @@ local function add_commands(model, kind)
     local offers = {}
     for name, node in pairs(state.nodes or {}) do
       if node.synced and name ~= state.primary then
-        local undo = { name = "lag", pod = name, on = false }
-        table.insert(offers, { command = { name = "lag", pod = name }, undo = undo })
+        shared.offer(offers, { name = "lag", pod = name })
       end
     end
     return offers

@@ -1,5 +1,6 @@
 -- One member takes the writes, and the others copy them.
 local base = require("neap.models.base")
+local shared = require("neap.models.shared")
 
 ---@type neap.models.Kind
 local kind = { options = { failover = "boolean" } }
@@ -14,6 +15,7 @@ local function crown(state, name)
     state.discarded = ("%s became the primary without every acknowledged write"):format(name)
   end
   state.primary, state.last, state.due, state.audience = name, disk, nil, nil
+  state.elections = (state.elections or 0) + 1
 end
 
 ---The last primary takes its role up again. Without failover nobody else does, but for the very first.
@@ -31,7 +33,7 @@ end
 
 function kind.advance(state, clock, options)
   local heir = not state.primary and successor(state, options)
-  if heir and base.elapsed(clock, state, ELECT) then
+  if heir and shared.elapsed(clock, state, ELECT) then
     crown(state, heir)
   end
   if state.primary then
@@ -47,6 +49,7 @@ function kind.outcome(state, size, options)
   return {
     losses = { writes = state.discarded or base.lost_writes(state) },
     outages = { writes = not served and "there is no primary, and none will be elected" or nil },
+    elections = state.elections,
   }
 end
 

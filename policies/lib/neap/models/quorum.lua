@@ -1,5 +1,6 @@
 -- A majority of the voters elects a leader, and acknowledges each write.
 local base = require("neap.models.base")
+local shared = require("neap.models.shared")
 
 ---@type neap.models.Kind
 local kind = { options = { reconfigure = "boolean" } }
@@ -37,7 +38,7 @@ function kind.advance(state, clock, options)
   end
   local heir, whole = base.furthest(state, state.voters)
   local electable = heir and 2 * present > all and (whole or base.lost_writes(state))
-  if not state.primary and electable and base.elapsed(clock, state, ELECT) then
+  if not state.primary and electable and shared.elapsed(clock, state, ELECT) then
     state.primary, state.audience = heir, nil
   end
   if state.primary then
