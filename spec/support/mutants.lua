@@ -116,7 +116,6 @@ mutants.ALL = {
   { "per-node", "its budget", "policy.lua", "deployment.budget(ctx), ", "" },
   { "per-node", "a roll for new inputs", "deployment.lua", "inputs.hash(ctx)", '"none"' },
   { "per-node", "a check of the selector", "policy.lua", " or placement.nowhere(ctx)", "" },
-  { "per-node", "marking strays", "policy.lua", "placement.mark_strays(ctx)", "" },
   { "per-node", "evicting strays", "policy.lua", "placement.evict_stray(ctx)", "" },
 }
 

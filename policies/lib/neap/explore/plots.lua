@@ -50,6 +50,7 @@ local PLOTS = {
     { "replace" },
     { "replace replace shrink evict image", who = "other" },
   },
+  { weight = 3, { "replace", pause = 0 }, { "replace", who = "other" } },
   -- A rollout goes wrong.
   { weight = 3, { "image", pause = 4 }, { "fail hang offer", who = "moving", pause = 40 }, { "change" } },
   -- Few copies of the data.
