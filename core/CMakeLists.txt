@@ -30,6 +30,14 @@ neap_layer(controller ABOVE neap_reconcile)
 neap_layer(catalog ABOVE neap_controller)
 neap_layer(sim ABOVE neap_controller USES m)
 
+# The definition of the kind Operation is built in.
+set(operation_crd ${PROJECT_SOURCE_DIR}/deploy/crds/operations.neap.dev.yaml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${operation_crd})
+file(READ ${operation_crd} bytes HEX)
+string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+file(CONFIGURE OUTPUT generated/operation_crd.inc CONTENT "${bytes}\n")
+target_include_directories(neap_kube PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+
 # The shipped policies, neap's Lua modules and their type stubs are built in.
 file(GLOB_RECURSE builtin_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/policies/*.lua)
 add_custom_command(

@@ -59,6 +59,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "A certificate of {{ $labels.parent }} ({{ $labels.policy }}) expires within a week."
+      - alert: NeapOperationFailed
+        expr: increase(neap_operations_total{outcome="failed"}[1h]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "The operation {{ $labels.operation }} of policy {{ $labels.policy }} has failed."
       - alert: NeapParentsDegraded
         expr: neap_parents_degraded > 0 unless on (job, instance) leader_election_master_status == 0
         for: 15m

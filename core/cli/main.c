@@ -11,7 +11,7 @@
 /* Each is defined in its file in commands/. */
 extern const cli_command cli_plan_command, cli_render_command, cli_simulate_command, cli_run_command,
     cli_manifests_command, cli_status_command, cli_check_command, cli_new_command, cli_completion_command,
-    cli_man_command;
+    cli_man_command, cli_do_command;
 
 /* In the order that help lists them. */
 static const cli_command *const commands[] = {
@@ -21,6 +21,7 @@ static const cli_command *const commands[] = {
     &cli_run_command,
     &cli_manifests_command,
     &cli_status_command,
+    &cli_do_command,
     &cli_check_command,
     &cli_new_command,
     &cli_completion_command,

@@ -1,5 +1,9 @@
 #include "metrics.h"
 
+#include "kube/schema/operation.h"
+#include "plan/operations/outcome.h"
+#include "script/policy/operations.h"
+
 #include <neap/text.h>
 
 #include <stdlib.h>
@@ -70,6 +74,11 @@ static void planned(void *arg, const neap_plan *plan, int64_t cpu_us)
         if (component->name)
             add_to(&f->waits, component->name, 0, component->waiting && !component->held);
     }
+    /* A counter that starts at 1 shows no increase. */
+    NEAP_JSON_EACH (operation, neap_policy_operations(plan->policy)) {
+        add_to(&f->operations, operation->string, false, false);
+        add_to(&f->operations, operation->string, true, false);
+    }
 }
 
 static void stepped(void *arg, const neap_plan *plan, const neap_step *step, const neap_error *err)
@@ -77,6 +86,9 @@ static void stepped(void *arg, const neap_plan *plan, const neap_step *step, con
     figures *f = figures_of(arg, plan->policy->name);
     (err ? f->failed_steps : f->steps)[step->verb]++;
     f->disruptions += step->disruptive && !err;
+    const char *phase = err ? NULL : neap_step_new_phase(step);
+    if (neap_phase_is_final(phase))
+        add_to(&f->operations, neap_step_operation(step), neap_same(phase, NEAP_PHASE_FAILED), true);
 }
 
 static void ended(void *arg, const neap_policy *policy, neap_pass_end end, int64_t queued_ms, int64_t took_ms)
@@ -134,5 +146,6 @@ void neap_metrics_forget(neap_metrics *metrics, const char *policy)
         return;
     *link = f->next;
     free_tallies(f->waits);
+    free_tallies(f->operations);
     free(f);
 }

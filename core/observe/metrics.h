@@ -50,7 +50,8 @@ typedef struct figures {
     parent_totals totals;
     uint64_t ends[END_COUNT], steps[VERB_COUNT], failed_steps[VERB_COUNT], disruptions;
     histogram pass_time, queue_time, script_time;
-    tally *waits; /* by component */
+    tally *waits;      /* by component */
+    tally *operations; /* by operation; the number is 1 for those that failed */
     char policy[];
 } figures;
 

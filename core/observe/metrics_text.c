@@ -240,6 +240,22 @@ static void print_steps(neap_buf *out, const figures *first)
         sample(&m, f, NULL, NULL, f->disruptions);
 }
 
+static void print_operations(neap_buf *out, const figures *first)
+{
+    family m = declare(out, "neap_operations_total", "counter", "Operations that have ended, by outcome.");
+    for (const figures *f = first; f; f = f->next) {
+        for (const tally *t = f->operations; t; t = t->next) {
+            begin(&m, "", f);
+            label(out, "operation", t->text);
+            label(out, "outcome", t->number ? "failed" : "succeeded");
+            end(&m, t->count);
+        }
+    }
+    m = declare(out, "neap_operations_unfinished", "gauge", "Operations that are pending or running.");
+    for (const figures *f = first; f; f = f->next)
+        sample(&m, f, NULL, NULL, f->totals.members.operations);
+}
+
 static void print_client(neap_buf *out, const neap_metrics *metrics)
 {
     family m = declare(out, "rest_client_requests_total", "counter", "Requests to the API server.");
@@ -290,6 +306,7 @@ void neap_metrics_write(neap_buf *out, const neap_metrics *metrics)
 {
     print_passes(out, metrics->policies);
     print_steps(out, metrics->policies);
+    print_operations(out, metrics->policies);
     print_gauges(out, metrics->policies);
     print_members(out, metrics->policies);
     print_reasons(out, metrics->policies);

@@ -1,5 +1,8 @@
 #include "summary.h"
 
+#include "kube/schema/operation.h"
+#include "plan/operations/outcome.h"
+
 #include <neap/text.h>
 
 #include <stdlib.h>
@@ -61,6 +64,8 @@ void neap_summary_note_plan(neap_summary *summary, const neap_plan *plan)
             count_member(&summary->members, row);
         summary->members.closed_budgets += neap_json_is(plan->components[i].summary, "/budget", "closed");
     }
+    NEAP_JSON_EACH (row, neap_plan_operations(plan))
+        summary->members.operations += !neap_phase_is_final(neap_json_str(row, "/phase"));
     set_reason(&summary->unavailable,
                neap_json_str(find_false(plan->effects.conditions, "Available"), "/reason"));
 }
@@ -93,6 +98,7 @@ void neap_member_counts_add(neap_member_counts *total, const neap_member_counts 
     for (size_t i = 0; i < NEAP_CONDITION_COUNT; i++)
         total->by_condition[i] += more->by_condition[i];
     total->primaries += more->primaries;
+    total->operations += more->operations;
     total->draining += more->draining;
     total->closed_budgets += more->closed_budgets;
 }

@@ -13,7 +13,7 @@ extern const char *const neap_member_conditions[NEAP_CONDITION_COUNT];
 
 typedef struct neap_member_counts {
     uint32_t by_condition[NEAP_CONDITION_COUNT];
-    uint32_t primaries, draining, closed_budgets;
+    uint32_t primaries, draining, closed_budgets, operations;
 } neap_member_counts;
 
 /** What ctx:gauge was given. */

@@ -64,7 +64,7 @@ static void judge(planner *p, const slot *at)
     const char *why = *verdict.message ? verdict.message : neap_health_name(verdict.status);
     why = neap_arena_printf(p->arena, "%s: %s", neap_planner_describe(p, at), why);
     neap_planner_unready(p, desired->component, why);
-    if (verdict.status == NEAP_DEGRADED)
+    if (verdict.status == NEAP_DEGRADED && desired->component < p->plan->component_count)
         neap_planner_degrade(p, "ChildDegraded", why);
 }
 
@@ -170,7 +170,8 @@ static int plan_objects(planner *p, size_t index, cJSON *objects, neap_error *er
         neap_bookkeeping_stamp(p, slots[i], slots[i]->desired->object);
         neap_json_push(p->desired, slots[i]->desired->object);
     }
-    record_applied(p, index, last, p->fallback->calls[index] == CALL_DESIRED ? now.hex : NULL);
+    if (index < p->plan->component_count)
+        record_applied(p, index, last, p->fallback->calls[index] == CALL_DESIRED ? now.hex : NULL);
     return NEAP_OK;
 }
 
@@ -205,5 +206,17 @@ int neap_plan_component(planner *p, size_t index, neap_error *err)
         return neap_wrap(err, "policy %s, component %s", p->pass->policy->name, state->name);
     if (p->fallback->calls[index] != CALL_DESIRED)
         neap_planner_unready(p, index, p->progress[index].held);
+    return NEAP_OK;
+}
+
+int neap_plan_aside(const char **waiting, planner *p, const char *name, const neap_output *output,
+                    neap_error *err)
+{
+    size_t index = p->plan->component_count;
+    p->plan->components[index] = (neap_component_state){.name = name, .ready = true};
+    p->progress[index] = (progress){0};
+    if (plan_objects(p, index, output->objects, err) < 0 || neap_plan_actions(p, index, output, err) < 0)
+        return err->code;
+    *waiting = p->plan->components[index].waiting;
     return NEAP_OK;
 }

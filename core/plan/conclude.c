@@ -54,7 +54,7 @@ static const char *first_wait(const planner *p)
     if (found)
         return neap_arena_printf(p->arena, "%s: %s", found->name, found->waiting);
     for (const neap_step *step = plan->steps; step; step = step->next)
-        if (step->verb == NEAP_PRUNE && !step->held)
+        if (step->verb == NEAP_PRUNE && !step->held && !neap_step_is_scratch(step))
             return neap_arena_printf(p->arena, "%s %s: %s", step->kind->name, step->name, step->reason);
     return plan->deleting ? "it is being deleted" : NULL;
 }

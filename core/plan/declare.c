@@ -1,5 +1,7 @@
 #include "declare.h"
 
+#include "kube/schema/operation.h"
+
 #include <neap/format.h>
 #include <neap/text.h>
 
@@ -39,7 +41,7 @@ void neap_source_withhold(neap_source *source, const neap_read_rule *rule, const
     if (!empty)
         empty = neap_store_new(&none);
     source->store = empty;
-    source->error = rule && rule->optional ? NULL : why;
+    source->error = rule && rule->optional && !neap_same(rule->kind, NEAP_OPERATION_KIND) ? NULL : why;
 }
 
 static const char *group_of(const char *id, neap_arena *arena)

@@ -87,6 +87,7 @@ static void leave_out_culprit(fallback *f, const planner *p)
     switch (p->stage) {
     case STAGE_PREPARE:
     case STAGE_VALIDATE:
+    case STAGE_OPERATION:
         only_repair(f, p->pass->policy);
         break;
     case STAGE_COMPONENT:

@@ -3,6 +3,7 @@
 
 #include "script/policy/versions.h"
 
+#include "operations/operations.h"
 #include "script/policy/memory.h"
 
 static void begin(planner *p)
@@ -16,7 +17,7 @@ static void begin(planner *p)
         .parent_kind = neap_policy_kind_for(policy, pass->view->kinds, pass->parent),
         .parent = pass->parent,
         .now_ms = pass->now_ms,
-        .components = NEAP_NEW(arena, neap_component_state, policy->component_count),
+        .components = NEAP_NEW(arena, neap_component_state, policy->component_count + 1),
         .component_count = policy->component_count,
         .paused = neap_asked(pass->parent, NEAP_ANNOTATION_PAUSED),
         .deleting = neap_json_at(pass->parent, "/metadata/deletionTimestamp"),
@@ -28,7 +29,7 @@ static void begin(planner *p)
     plan->desired = p->desired = neap_json_array(arena);
 
     p->reader = (neap_reader){.view = pass->view, .arena = arena};
-    p->progress = NEAP_NEW(arena, progress, policy->component_count);
+    p->progress = NEAP_NEW(arena, progress, policy->component_count + 1);
     p->tail = &plan->steps;
     p->questions = neap_json_object(arena);
     p->notices = neap_json_array(arena);
@@ -125,14 +126,14 @@ static int converge(planner *p, neap_error *err)
     p->stage = STAGE_VALIDATE;
     if (p->pass->fault && !p->fallback->cause.code)
         return neap_fail(err, NEAP_ERUNAWAY, "policy %s: %s", p->pass->policy->name, p->pass->fault);
-    if (neap_planner_script(p, err) < 0 ||
+    if (neap_planner_script(p, err) < 0 || neap_operations_begin(p, err) < 0 ||
         (!p->fallback->skips_validate && neap_script_validate(p->script, err) < 0))
         return err->code;
     p->stage = STAGE_COMPONENT;
     for (; p->component < p->plan->component_count; p->component++)
         if (neap_plan_component(p, p->component, err) < 0)
             return err->code;
-    if (call_status(p, err) < 0)
+    if (neap_operations_advance(p, err) < 0 || call_status(p, err) < 0)
         return err->code;
     if (!p->fallback->cause.code)
         neap_plan_prune(p);
@@ -231,6 +232,11 @@ neap_plan *neap_plan_build_waiting(const neap_pass *pass, const neap_patience *p
         fresh.origin = p.sighted;
         p = fresh;
         rc = attempt(&p, NULL, &err);
+    }
+    while (rc < 0 && rc != NEAP_EASK && neap_operations_blame(&f, &p, &err)) {
+        neap_read *reads = p.reader.reads;
+        p = fresh;
+        rc = attempt(&p, reads, &err);
     }
     if (rc < 0 && rc != NEAP_EASK && neap_fallback_revert(&f, &p, &err)) {
         fresh.basis.partial = true; /* what the first attempt read is forgotten */

@@ -61,13 +61,18 @@ int64_t neap_planner_now(planner *p)
     return p->pass->now_ms;
 }
 
+bool neap_planner_past(planner *p, int64_t time_ms)
+{
+    if (time_ms > p->pass->now_ms && time_ms < p->basis.steady_until_ms)
+        p->basis.steady_until_ms = time_ms;
+    return time_ms <= p->pass->now_ms;
+}
+
 bool neap_planner_reached(planner *p, int64_t time_ms)
 {
-    if (time_ms <= p->pass->now_ms)
+    if (neap_planner_past(p, time_ms))
         return true;
     neap_planner_requeue(p, time_ms - p->pass->now_ms);
-    if (time_ms < p->basis.steady_until_ms)
-        p->basis.steady_until_ms = time_ms;
     return false;
 }
 

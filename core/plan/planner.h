@@ -68,6 +68,9 @@ struct neap_record {
     const char *misspelt; /* about the first misspelt key on the parent or a child, or NULL */
     bool keeps_status;    /* `status` could not be called, so the fields that it last gave stay */
     bool finalizer;       /* the parent should have ours */
+    cJSON *operations;    /* these three: see operations/outcome.h */
+    neap_step *operation_writes;
+    int64_t next_slot_ms;
     bool untouchable;     /* nothing may be written to the parent */
     neap_basis basis;
 };
@@ -85,6 +88,8 @@ typedef struct fallback {
     component_call *calls; /* by component */
     bool skips_validate, skips_status, skips_memory;
     bool ran_away;
+    cJSON *failed_operations;     /* the error of each one that is not called again, by its key; or NULL */
+    const char *failed_schedules; /* likewise */
     int attempts; /* that have failed */
 } fallback;
 
@@ -92,6 +97,7 @@ typedef enum {
     STAGE_PREPARE,
     STAGE_VALIDATE,
     STAGE_COMPONENT,
+    STAGE_OPERATION,
     STAGE_STATUS,
     STAGE_MEMORY,
 } attempt_stage;
@@ -117,7 +123,9 @@ typedef struct planner {
     const char *sighted;  /* an origin that came to light too late for this attempt, or NULL */
 
     slot *slots; /* existing children first, each kind sorted, then the missing ones as they are returned */
-    progress *progress;
+    progress *progress; /* by component, and one more for neap_plan_aside */
+    struct neap_requests *requests; /* its Operations; NULL if the policy has none */
+    const char *scratch_held;       /* why no operation's objects are pruned, or NULL */
     neap_step **tail;
     cJSON *desired;
     cJSON *questions; /* the planner's own */
@@ -142,6 +150,8 @@ void neap_planner_requeue(planner *p, int64_t delay_ms);
 int64_t neap_planner_now(planner *p);
 /** Whether that time has come. Until then it asks for a pass at that time. */
 bool neap_planner_reached(planner *p, int64_t time_ms);
+/** Likewise, without asking for a pass. */
+bool neap_planner_past(planner *p, int64_t time_ms);
 /** Whether a source has an object of that name, ours or not. */
 bool neap_planner_glance(planner *p, const neap_source *source, const char *ns, const char *name);
 /** The answer to a read past the cache, or NULL if the question is open and the pass will run again. */
@@ -238,12 +248,20 @@ neap_step *neap_plan_reclaim(planner *p, const slot *at);
 /* component.c, actions.c, prune.c, teardown.c, fence.c */
 
 int neap_plan_component(planner *p, size_t index, neap_error *err);
+/**
+ * Plans the objects and actions of an operation as those of a component `name` that nothing comes after, and
+ * that has no say in the parent's readiness. `*waiting` is what it waits for, or NULL.
+ */
+int neap_plan_aside(const char **waiting, planner *p, const char *name, const neap_output *output,
+                    neap_error *err);
 /** The component's entry in the next record. */
 cJSON *neap_component_record(planner *p, size_t index);
 int neap_plan_actions(planner *p, size_t component, const neap_output *output, neap_error *err);
 /** Holds every step that would remove a protected object. Call it when all desired objects are known. */
 void neap_plan_guard(planner *p);
 void neap_plan_prune(planner *p);
+/** Whether the step writes or prunes an object of an operation. */
+bool neap_step_is_scratch(const neap_step *step);
 int neap_plan_teardown(planner *p, neap_error *err);
 /** Decides whether the parent needs the finalizer, and an anchor. */
 void neap_plan_finalizer(planner *p);

@@ -1,6 +1,8 @@
 /* Children that no component wants any more. */
 #include "planner.h"
 
+#include "script/policy/operations.h"
+
 static const char *hold_reason(const planner *p)
 {
     if (p->plan->paused)
@@ -19,6 +21,11 @@ static bool is_running_job(const planner *p, const slot *at)
            neap_health_of(at->live, NULL, 0, p->arena).status == NEAP_PROGRESSING;
 }
 
+bool neap_step_is_scratch(const neap_step *step)
+{
+    return !step->key && neap_has_prefix(step->component, NEAP_OPERATION_COMPONENT);
+}
+
 void neap_plan_prune(planner *p)
 {
     const char *held = hold_reason(p);
@@ -26,10 +33,13 @@ void neap_plan_prune(planner *p)
         if (at->desired || !at->live || (at->restored && !neap_describes_origin(at)) || neap_is_kept(at) ||
             neap_json_at(at->live, "/metadata/deletionTimestamp"))
             continue;
-        neap_step *step =
-            neap_planner_step(p, NEAP_PRUNE, at, neap_annotation(at->live, NEAP_ANNOTATION_COMPONENT),
-                              "the policy no longer returns it");
+        const char *component = neap_annotation(at->live, NEAP_ANNOTATION_COMPONENT);
+        neap_step *step = neap_planner_step(p, NEAP_PRUNE, at, component, "the policy no longer returns it");
         step->held = is_running_job(p, at) ? "the Job is still running" : held;
+        if (neap_step_is_scratch(step)) {
+            step->reason = "its operation no longer needs it";
+            step->held = p->plan->paused ? held : p->scratch_held;
+        }
         step->disruptive =
             neap_kind_is(at->kind, "", "Pod") || neap_kind_is(at->kind, "", "PersistentVolumeClaim");
     }

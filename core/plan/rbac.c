@@ -1,3 +1,5 @@
+#include "script/policy/operations.h"
+
 #include <neap/rbac.h>
 #include <neap/text.h>
 
@@ -81,6 +83,10 @@ static int allow_kinds(ledger *l, const neap_policy *policy, neap_error *err)
             continue;
         allow(l, rule->ns && kind->namespaced ? rule->ns : scope_of(l, kind), kind->group, kind->plural,
               rule->watch ? FOLLOW : GET);
+    }
+    if (neap_policy_operations(policy)) {
+        allow(l, l->ns, "neap.dev", "operations", CREATE | PATCH | DELETE);
+        allow(l, l->ns, "neap.dev", "operations/status", PATCH);
     }
     return NEAP_OK;
 }

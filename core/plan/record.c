@@ -126,7 +126,8 @@ static bool differs(const cJSON *a, const cJSON *b, const char *key)
  * kept. */
 static bool must_precede_steps(const cJSON *next, const cJSON *stored)
 {
-    if (differs(next, stored, "memory") || differs(next, stored, "accepted") ||
+    if (differs(neap_json_get(next, "operations"), neap_json_get(stored, "operations"), "running") ||
+        differs(next, stored, "memory") || differs(next, stored, "accepted") ||
         (neap_json_get(next, "origin") &&
          (differs(next, stored, "origin") || differs(next, stored, "parent"))) ||
         (neap_json_true(next, "/spread") && !neap_json_true(stored, "/spread")) ||
@@ -152,7 +153,8 @@ bool neap_write_before(neap_parent_write *out, const neap_plan *plan, const cJSO
         return false;
     if (record->finalizer && !plan->deleting && set_finalizer(out, plan->policy, parent, true, arena))
         return true;
-    if (!plan->steps || !must_precede_steps(record->next, neap_record_find(plan->policy, parent, arena)))
+    if (!(plan->steps || record->operation_writes) ||
+        !must_precede_steps(record->next, neap_record_find(plan->policy, parent, arena)))
         return false;
     *out = neap_record_write(plan, parent, record->next, arena);
     return true;
@@ -161,7 +163,7 @@ bool neap_write_before(neap_parent_write *out, const neap_plan *plan, const cJSO
 static bool worth_keeping(const cJSON *record)
 {
     static const char *const keys[] = {"kinds",  "memory", "once",   "taken",    "events", "fence",
-                                       "anchor", "moving", "spread", "accepted", "origin"};
+                                       "anchor", "moving", "spread", "accepted", "origin", "operations"};
     for (size_t i = 0; i < NEAP_COUNT(keys); i++)
         if (neap_json_get(record, keys[i]))
             return true;

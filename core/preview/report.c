@@ -2,6 +2,7 @@
 
 #include "dry_run.h"
 #include "impact.h"
+#include "plan/operations/outcome.h"
 #include "secrets.h"
 
 #include <neap/text.h>
@@ -101,10 +102,14 @@ static void add_plan(const reporter *r, cJSON *entry, const preview_job *job)
         const cJSON *added = neap_json_push(neap_json_get(entry, "steps"), report_step(r, job, step));
         restarts += neap_json_int(added, "/workloadPods", 0);
     }
+    for (const neap_step *step = neap_plan_operation_writes(plan); step; step = step->next)
+        if (step->verb == NEAP_CREATE)
+            neap_json_push(neap_json_get(entry, "steps"), report_step(r, job, step));
+    set_tree(r, entry, "operations", neap_plan_operations(plan));
     for (size_t i = 0; i < plan->component_count; i++)
         neap_json_push(neap_json_get(entry, "components"), report_component(r, &plan->components[i]));
 
-    bool changed = plan->steps || restarts > 0;
+    bool changed = neap_json_first(neap_json_get(entry, "steps")) || restarts > 0;
     set_bool(r, entry, "changed", changed);
     set_bool(r, entry, "ready", plan->ready);
     set_bool(r, entry, "paused", plan->paused);

@@ -2,6 +2,7 @@
 
 #include "apply.h"
 #include "pass/pause.h"
+#include "operations.h"
 #include "planning.h"
 #include "record.h"
 #include "release.h"
@@ -29,6 +30,8 @@ static neap_stage run_stage(neap_job *job)
         return neap_stage_anchor(w);
     case NEAP_STAGE_RECORD:
         return neap_stage_record(w);
+    case NEAP_STAGE_OPERATIONS:
+        return neap_stage_operations(w);
     case NEAP_STAGE_APPLY:
         return neap_stage_apply(w, &job->apply);
     case NEAP_STAGE_FENCE:

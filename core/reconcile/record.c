@@ -112,7 +112,7 @@ neap_stage neap_stage_record(neap_work *w)
     if (w->parent_refused)
         return neap_parent_write_less(w) ? NEAP_STAGE_APPLY : NEAP_STAGE_DONE;
     if (!neap_write_before(&write, w->plan, w->parent, &w->plan_arena))
-        return NEAP_STAGE_APPLY;
+        return NEAP_STAGE_OPERATIONS;
     if (w->parent_writes >= MAX_PARENT_WRITES) {
         neap_work_fail(w, "WriteFailed", "the parent does not keep neap's record or finalizer");
         w->parent_refused = true;
@@ -136,6 +136,8 @@ neap_stage neap_stage_conclude(neap_work *w)
 {
     const neap_plan *plan = w->plan;
     const neap_carryover *carryover = w->of.carryover;
+    if (w->late_failure)
+        neap_work_fail(w, "WriteFailed", w->late_failure);
     int64_t settling = carryover->wrote_ms + SETTLE_MS - neap_work_now(w);
     bool early = carryover->wrote_ms && settling > 0 && !plan->ready && !plan->degraded && !plan->deleting;
     bool due = w->failure.message ? !w->transient || carryover->failures >= PATIENCE

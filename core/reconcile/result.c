@@ -1,5 +1,7 @@
 #include "result.h"
 
+#include "plan/operations/outcome.h"
+
 enum {
     LONGEST_RETRY_MS = 60 * 1000
 };
@@ -73,6 +75,8 @@ void neap_result_complete(neap_work *w)
     result->unsettled = result->retry_ms >= 0;
     if (plan && plan->code == NEAP_OK && plan->effects.requeue_ms >= 0)
         neap_work_retry_in(w, plan->effects.requeue_ms);
+    if (plan && neap_plan_schedule_delay(plan) >= 0)
+        neap_work_retry_in(w, neap_plan_schedule_delay(plan));
     result->parent = plan ? w->parent : NULL;
     result->changed = w->age == NEAP_PLAN_WRITTEN || w->age == NEAP_PLAN_ACTED;
     result->end = failed                  ? NEAP_PASS_FAILED

@@ -12,6 +12,7 @@ typedef enum {
     NEAP_STAGE_PREFLIGHT, /* dry runs of the objects */
     NEAP_STAGE_ANCHOR,    /* the dependent that shows a wish to orphan */
     NEAP_STAGE_RECORD,    /* what must be on the parent before any step */
+    NEAP_STAGE_OPERATIONS, /* the writes to its Operations */
     NEAP_STAGE_APPLY,     /* the steps that destroy nothing */
     NEAP_STAGE_FENCE,     /* chooses a step that does: to EVICT if the last job armed it, or else to RAISE */
     NEAP_STAGE_RAISE,     /* records that step on the parent */

@@ -42,6 +42,7 @@ struct neap_work {
     bool transient;        /* a failure may pass by itself */
     bool repair_only;      /* a failure stops every step but repairs */
     const char *failed_ns; /* or else those in this namespace */
+    const char *late_failure; /* one that stops no step, and so counts only after them; or NULL */
     neap_job_result result;
 };
 

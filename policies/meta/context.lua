@@ -10,6 +10,7 @@
 ---@field memory table Up to 16 KiB, kept across passes and restarts. Stored before any step of the pass runs.
 ---@field selector table<string, string> The labels that select this parent's children, and no other's.
 ---@field component string The component being evaluated; nil in `status`.
+---@field operations table<string, neap.Operation> Those that are running, by name.
 ---@field held boolean True while dependencies are unready, the parent is paused, the spec is refused or the policy fails.
 local Context = {}
 

@@ -103,6 +103,8 @@
 ---@field revision? string The one that it runs, or last ran.
 ---@field current? boolean That is the desired one.
 ---@field restart? boolean Someone has asked for a restart.
+---@field operation? string The Operation that has.
+---@field starts_first? boolean An operation lets it start before the last primary.
 ---@field replace? boolean Someone has asked for new claims.
 ---@field surplus? boolean The list that `size` gave does not have it.
 ---@field lost? string The name of a claim of its that is gone, or being deleted.
@@ -149,6 +151,7 @@
 ---@field before_start? neap.MemberHook Whether a new member may get its first Pod.
 ---@field guard? "open"|"closed"|fun(ctx: neap.Context): string? Makes the budget follow the gates.
 ---@field successors? boolean|fun(ctx: neap.Context, m: neap.Member): boolean A new id may replace a stranded one.
+---@field operate? table<string, neap.SetOperation> The library's own, from `operations`.
 ---@field replace_after? number|fun(ctx: neap.Context): number? Seconds until a stranded member gets a successor.
 ---@field followed? table The gates as `disruption.follow` found them.
 ---@field name? string|fun(ctx: neap.Context): string The set's name; the parent's by default.
@@ -158,7 +161,13 @@
 ---@field retain? boolean|fun(ctx: neap.Context): boolean Keep the claims of a member that left.
 ---@field adopt? boolean|fun(ctx: neap.Context): boolean Take over ownerless Pods and claims of the set's names.
 
+---@class neap.SetOperation: neap.OperationSpec
+---@field step? fun(set: neap.Set, op: neap.Operation) Runs in the set's pass, before the set chooses whom to stop.
+---@field run? fun(ctx: neap.Context, op: neap.Operation): neap.Object[]?
+
 ---@class neap.MemberOptions: neap.MemberHooks
+---@field operations? table<string, neap.SetOperation>
+---@field schedules? neap.Schedules
 ---@field after? string[]
 ---@field owns? string[] The kinds of `objects`, `early` and `shared`.
 ---@field reads? (string|neap.Read)[]

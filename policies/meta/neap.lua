@@ -69,6 +69,8 @@
 ---@field owns? string[] Added to the policy's, so that a library can declare what it needs.
 ---@field reads? (string|neap.Read)[] Likewise.
 ---@field rbac? neap.Rule[] Likewise.
+---@field operations? table<string, neap.OperationSpec> Likewise.
+---@field schedules? neap.Schedules Likewise.
 ---@field hooks? table A library's replaceable functions and settings. The core does not look inside.
 
 ---@class neap.Policy
@@ -79,6 +81,8 @@
 ---@field rbac? neap.Rule[] Further permissions, for probes and actions.
 ---@field components table<string, neap.Component>
 ---@field status? fun(ctx: neap.Context): table
+---@field operations? table<string, neap.OperationSpec>
+---@field schedules? neap.Schedules
 
 ---@class neap
 ---@field null lightuserdata JSON's null. In `neap.merge` and in a merge patch it removes a key.

@@ -60,7 +60,8 @@ function model.changed(state, object, deleted)
   elseif key == "config" and deleted then
     state.initialized, state.history, state.lock, state.sync, state.request = nil, nil, nil, nil, nil
   elseif key == "config" then
-    state.synchronous = (neap.json.decode(annotations.config or "{}") or {}).synchronous_mode
+    local config = neap.json.decode(annotations.config or "{}") or {}
+    state.synchronous, state.all_sync = config.synchronous_mode, (config.synchronous_node_count or 1) > 1
   elseif key == "failover" and not deleted and (annotations.member or "") ~= "" then
     state.request = { leader = annotations.leader, member = annotations.member }
   end
@@ -123,10 +124,32 @@ local function demote_for(state, name)
 end
 
 ---@param state table
+---@param name string
+---@return boolean
+local function is_sync(state, name)
+  return state.sync == name or state.sync ~= nil and state.all_sync
+end
+
+---A person has given up the rows that the candidate lacks, and the other disks are rewound to it.
+---@param state table
+local function fail_over(state)
+  local name = state.request.member
+  local node = state.nodes[name]
+  if node and node.status == "running" and (not state.election or state.election.over) then
+    state.rows, state.lags[name] = state.disks[node.disk], nil
+    for disk, rows in pairs(state.disks) do
+      state.disks[disk] = math.min(rows, state.rows)
+    end
+    state.request, state.answered = nil, (state.answered or 0) + 1
+    promote(state, name)
+  end
+end
+
+---@param state table
 local function answer_request(state)
   local request = state.request
   local heir = state.nodes[request.member]
-  local fit = heir and heir.streaming and (not state.synchronous or state.sync == request.member)
+  local fit = heir and heir.streaming and (not state.synchronous or is_sync(state, request.member))
   state.request, state.answered = nil, (state.answered or 0) + 1
   if request.leader == state.primary and fit and not state.declining then
     demote_for(state, request.member)
@@ -202,6 +225,9 @@ function model.step(state, now)
   start_nodes(state, clock)
   if not state.primary and next(state.nodes) then
     elect(state, clock)
+    if not state.primary and state.request and state.request.leader == "" then
+      fail_over(state)
+    end
     start_nodes(state, clock)
   end
   if state.primary then
@@ -223,7 +249,7 @@ end
 local function senders(state)
   local list = neap.array({})
   for name, node in pairs(state.nodes) do
-    local sync_state = state.synchronous and state.sync == name and "sync" or "async"
+    local sync_state = state.synchronous and is_sync(state, name) and "sync" or "async"
     list[#list + 1] = node.streaming
         and { application_name = name, state = "streaming", sync_state = sync_state }
       or nil
@@ -252,7 +278,7 @@ function model.http(state, request)
       }
   end
   local xlog = { replayed_location = position - (state.lags[name] or 0) }
-  return 503, { state = "running", role = "replica", xlog = xlog, sync_standby = state.sync == name or nil }
+  return 503, { state = "running", role = "replica", xlog = xlog, sync_standby = is_sync(state, name) or nil }
 end
 
 function model.command(state, command)

@@ -45,7 +45,8 @@ local function replica(name, answer, primary)
   if answer.state ~= "running" or answer.role ~= "replica" then
     return { healthy = false, note = answer.state == "running" and "running without the lock" or answer.state }
   elseif not primary then
-    return { role = "replica", healthy = true }
+    local received, replayed = position(answer, "received_location"), position(answer, "replayed_location")
+    return { role = "replica", healthy = true, position = math.max(received or 0, replayed or 0) }
   end
   for _, sender in ipairs(type(primary.replication) == "table" and primary.replication or {}) do
     if sender.application_name == name and (sender.state == "streaming" or sender.state == "catchup") then

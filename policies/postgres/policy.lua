@@ -5,6 +5,7 @@ local access = require("access")
 local fencing = require("fencing")
 local patroni = require("patroni")
 local pod = require("pod")
+local promote = require("promote")
 local schema = require("schema")
 local services = require("services")
 local store = require("store")
@@ -59,6 +60,7 @@ return neap.policy({
       available = patroni.available,
       heal = fencing,
       successors = true,
+      operations = { switchover = members.switchover, promote = promote },
     })),
   },
   status = function(ctx)

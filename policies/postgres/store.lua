@@ -17,6 +17,14 @@ function store.labels(ctx)
   return neap.merge(members.selector(ctx.name), { [store.SCOPE_LABEL] = ctx.name })
 end
 
+---Patroni hands over only to a sync_standby, and chooses those itself. So all replicas become one for the while.
+---@param ctx neap.Context
+---@return integer?
+local function standbys_for_switchover(ctx)
+  local op = ctx.spec.synchronous and ctx.operations.switchover
+  return op and op.state.begun and op.args.to and ctx.spec.instances > 2 and ctx.spec.instances - 1 or nil
+end
+
 ---What Patroni calls the dynamic configuration. Members reload it as it changes.
 ---@param ctx neap.Context
 ---@return table
@@ -30,6 +38,7 @@ local function shared_configuration(ctx)
     check_timeline = true,
     failsafe_mode = true, -- without the API server, a primary that reaches every replica goes on
     synchronous_mode = ctx.spec.synchronous,
+    synchronous_node_count = standbys_for_switchover(ctx),
     postgresql = {
       use_pg_rewind = true,
       use_slots = true,

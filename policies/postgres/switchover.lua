@@ -39,6 +39,15 @@ local function why_none(ctx)
   return ctx.spec.synchronous and "no replica is the sync_standby yet" or "no replica can take over"
 end
 
+---@param ctx neap.Context
+---@param m neap.Member
+---@return string
+local function why_not(ctx, m)
+  local unsynced = ctx.spec.synchronous and not m.observed.synchronous and "is not a sync_standby yet"
+  local barred = m.observed.eligible == false and "has the tag nofailover"
+  return ("%s %s"):format(m.name, m.disk_problem or m.problem or barred or unsynced or "cannot take over")
+end
+
 ---The replica that lags least, on a node that is not being drained if there is one. Once asked for, it stays the
 ---choice while it is as fit as any, since lags keep changing.
 ---@param ctx neap.Context
@@ -50,7 +59,10 @@ local function successor(ctx, set)
   local function cost(m)
     return ctx.memory.switchover == ("%s/%s"):format(ctx.memory.timeline, m.name) and -1 or m.lag or 0
   end
-  local fit = fit_to_take_over(ctx, set)
+  local fit = {}
+  for _, m in ipairs(fit_to_take_over(ctx, set)) do
+    fit[#fit + 1] = (set.successor or m) == m and m or nil
+  end
   table.sort(fit, function(a, b)
     return b.draining and not a.draining or a.draining == b.draining and cost(a) < cost(b)
   end)
@@ -83,7 +95,7 @@ function switchover.hand_over(ctx, m, set)
   end
   local heir = successor(ctx, set)
   if not heir then
-    return false, why_none(ctx)
+    return false, set.successor and why_not(ctx, set.successor) or why_none(ctx)
   end
   ctx.memory.switchover = ("%s/%s"):format(ctx.memory.timeline, heir.name)
   ctx:act({

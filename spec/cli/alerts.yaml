@@ -81,3 +81,16 @@ tests:
           - exp_labels: {severity: warning, job: neap, instance: a, policy: postgres, parent: shop/db}
             exp_annotations: {summary: A certificate of shop/db (postgres) expires within a week.}
       - {alertname: NeapCertificateExpiring, eval_time: 25m, exp_alerts: []}
+  - name: an operation fails, and others succeed
+    interval: 1m
+    input_series:
+      - {series: 'neap_operations_total{job="neap",instance="a",policy="postgres",operation="promote",outcome="failed"}', values: 0x5 1x90}
+      - {series: 'neap_operations_total{job="neap",instance="a",policy="postgres",operation="restart",outcome="succeeded"}', values: 0+1x95}
+    alert_rule_test:
+      - {alertname: NeapOperationFailed, eval_time: 5m, exp_alerts: []}
+      - alertname: NeapOperationFailed
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: neap, instance: a, policy: postgres, operation: promote, outcome: failed}
+            exp_annotations: {summary: The operation promote of policy postgres has failed.}
+      - {alertname: NeapOperationFailed, eval_time: 80m, exp_alerts: []}

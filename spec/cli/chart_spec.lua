@@ -67,7 +67,10 @@ describe("the chart", function()
         objects["Policy/" .. name].spec.source
       )
       for _, item in ipairs(neap.json({ "manifests", name }).items) do
-        if item.kind == "CustomResourceDefinition" then
+        if item.metadata.name == "operations.neap.dev" then
+          assert.same(lyaml.load(fs.read("deploy/crds/operations.neap.dev.yaml")), item)
+          assert.is_nil(objects["CustomResourceDefinition/operations.neap.dev"])
+        elseif item.kind == "CustomResourceDefinition" then
           local crd = objects["CustomResourceDefinition/" .. item.metadata.name]
           assert.equal("keep", crd.metadata.annotations["helm.sh/resource-policy"])
         elseif item.rules then

@@ -42,4 +42,9 @@ function steps.condition(parent, type)
   return {}
 end
 
+--- The step `do`.
+function steps.ask(name, args, expect)
+  return { ["do"] = { name = name, args = args }, expect = expect }
+end
+
 return steps

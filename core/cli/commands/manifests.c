@@ -2,6 +2,8 @@
 #include "cli/output/print.h"
 #include "script/policy/load.h"
 #include "script/policy/private.h"
+#include "kube/schema/operation.h"
+#include "script/policy/operations.h"
 
 #include <neap/rbac.h>
 #include <neap/text.h>
@@ -153,7 +155,7 @@ static int print_manifests(const preview_workspace *workspace, const cli_args *a
     installation in = {workspace, args->arena, .objects = neap_json_array(args->arena)};
     if (read_settings(&in, args, err) < 0)
         return err->code;
-    bool crds = cli_switch(args, "crds"), rbac = cli_switch(args, "rbac"), all = !crds && !rbac;
+    bool crds = cli_switch(args, "crds"), rbac = cli_switch(args, "rbac"), all = !crds && !rbac, operations = false;
     for (size_t i = 0; i < workspace->policy_count; i++) {
         const neap_policy *policy = workspace->policies[i];
         if ((all || crds) && policy->crd)
@@ -163,6 +165,8 @@ static int print_manifests(const preview_workspace *workspace, const cli_args *a
                      policy->parent_kind);
         if ((all || rbac) && add_rbac(&in, policy, err) < 0)
             return err->code;
+        if ((all || crds) && !operations && neap_policy_operations(policy))
+            operations = neap_json_push(in.objects, neap_json_copy(in.arena, neap_operation_crd()));
         if (all)
             add_policy(&in, policy);
     }
@@ -200,7 +204,7 @@ const cli_command cli_manifests_command = {
     .summary = "print the CRD, RBAC and Policy object that install a policy",
     .usage = "POLICY... [--crds]",
     .description = "Prints all that a running controller needs in order to serve the policies, for "
-                   "'kubectl apply -f -': the parent's CustomResourceDefinition, exactly the permissions "
+                   "'kubectl apply -f -': the parent's CustomResourceDefinition, that of Operations if a policy has any, exactly the permissions "
                    "that the policy declares, and the Policy object that holds its source.",
     .examples =
         (const cli_example[]){

@@ -2,6 +2,7 @@
 #include "cli/input/follow.h"
 #include "cli/input/live.h"
 #include "cli/input/resolve.h"
+#include "cli/input/target.h"
 #include "cli/output/print.h"
 #include "cli/output/status_lanes.h"
 #include "cli/output/status_report.h"
@@ -39,14 +40,8 @@ static int read_files(cJSON *objects, const cli_args *args, neap_error *err)
 static int read_one(cJSON *objects, const preview_cluster *cluster, const neap_kind *kind, const char *name,
                     neap_arena *arena, neap_error *err)
 {
-    neap_buf path = NEAP_BUF_INIT;
-    neap_kind_path(&path, kind, kind->namespaced ? cluster->ns : NULL, name);
-    const char *what =
-        kind->namespaced ? neap_arena_printf(arena, "%s/%s in namespace %s", kind->plural, name, cluster->ns)
-                         : neap_arena_printf(arena, "%s/%s", kind->plural, name);
-    neap_request request = {"GET", neap_buf_finish(&path, arena)};
     cJSON *object = NULL;
-    int rc = neap_transport_fetch(&object, cluster->transport, &request, "get", what, arena, err);
+    int rc = cli_target_get(&object, cluster, kind, name, arena, err);
     neap_json_push(objects, object);
     return rc;
 }

@@ -125,6 +125,16 @@ static void print_waits(const cJSON *parent)
     }
 }
 
+static void print_operations(const cJSON *parent)
+{
+    NEAP_JSON_EACH (row, neap_json_get(parent, "operations")) {
+        const char *message = neap_json_str(row, "/message");
+        cli_print(neap_json_is(row, "/phase", "Failed") ? CLI_RED : CLI_BLUE, "  Operation %s (%s): ",
+                  neap_json_str(row, "/name"), neap_json_str(row, "/operation"));
+        cli_line(CLI_PLAIN, "%s%s%s", neap_json_str(row, "/phase"), message ? ": " : "", message ? message : "");
+    }
+}
+
 static void print_parent(const printer *p)
 {
     const cJSON *parent = p->parent;
@@ -137,6 +147,7 @@ static void print_parent(const printer *p)
     print_steps(p);
     print_restarts(parent);
     print_waits(parent);
+    print_operations(parent);
     if (neap_json_str(parent, "/degraded"))
         cli_block(CLI_RED, "  Degraded: ", neap_json_str(parent, "/degraded"));
     NEAP_JSON_EACH (event, neap_json_get(parent, "events"))
@@ -194,7 +205,7 @@ bool cli_report_has_news(const cJSON *parent)
     return neap_json_true(parent, "/changed") || neap_json_at(parent, "/dryRun/message") ||
            neap_json_get(parent, "waiting") || neap_json_get(parent, "degraded") ||
            neap_json_true(parent, "/paused") || neap_json_first(neap_json_get(parent, "logs")) ||
-           neap_json_first(neap_json_get(parent, "events"));
+           neap_json_first(neap_json_get(parent, "events")) || neap_json_get(parent, "operations");
 }
 
 void cli_report_print(const cJSON *report, bool brief, neap_arena *arena)

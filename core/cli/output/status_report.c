@@ -42,6 +42,25 @@ static cJSON *components_of(const cJSON *record, neap_arena *arena)
     return components;
 }
 
+static void add_operations(cJSON *policy, const cJSON *stored, neap_arena *arena)
+{
+    if (!cJSON_IsObject(stored))
+        return;
+    cJSON *operations = neap_json_ensure(arena, policy, "/operations");
+    copy_field(operations, "offered", stored, "/offered", arena);
+    copy_field(operations, "unavailable", stored, "/unavailable", arena);
+    copy_field(operations, "schedules", stored, "/schedules", arena);
+    cJSON *running = neap_json_set(arena, operations, "running", neap_json_array(arena));
+    NEAP_JSON_EACH (entry, neap_json_get(stored, "running")) {
+        if (neap_json_get(entry, "outcome"))
+            continue;
+        cJSON *row = neap_json_push(running, neap_json_object(arena));
+        copy_field(row, "name", entry, "/name", arena);
+        copy_field(row, "operation", entry, "/operation", arena);
+        copy_field(row, "startedAt", entry, "/startedAt", arena);
+    }
+}
+
 static void add_record(cJSON *policies, const cJSON *record, neap_arena *arena)
 {
     if (!neap_json_str(record, "/policy"))
@@ -52,20 +71,29 @@ static void add_record(cJSON *policies, const cJSON *record, neap_arena *arena)
     neap_json_set(arena, entry, "components", components_of(record, arena));
     copy_field(entry, "step", record, "/fence/step", arena);
     copy_field(entry, "forecast", record, "/forecast", arena);
+    add_operations(entry, neap_json_get(record, "operations"), arena);
 }
 
-static cJSON *policies_of(const cJSON *object, neap_arena *arena)
+cJSON *cli_records_of(const cJSON *object, neap_arena *arena)
 {
-    cJSON *policies = neap_json_array(arena);
-    add_record(policies, neap_json_at(object, "/status/neap"), arena);
+    cJSON *records = neap_json_array(arena);
+    neap_json_push(records, neap_json_copy(arena, neap_json_at(object, "/status/neap")));
     NEAP_JSON_EACH (annotation, neap_json_at(object, "/metadata/annotations")) {
         const char *text = neap_json_str(annotation, "");
         neap_error ignored = NEAP_ERROR_INIT;
         cJSON *record = NULL;
         if (text && annotation->string && neap_has_prefix(annotation->string, NEAP_RECORD_PREFIX) &&
             neap_json_parse(&record, text, strlen(text), arena, &ignored) == NEAP_OK)
-            add_record(policies, record, arena);
+            neap_json_push(records, record);
     }
+    return records;
+}
+
+static cJSON *policies_of(const cJSON *object, neap_arena *arena)
+{
+    cJSON *policies = neap_json_array(arena);
+    NEAP_JSON_EACH (record, cli_records_of(object, arena))
+        add_record(policies, record, arena);
     return policies;
 }
 

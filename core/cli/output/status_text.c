@@ -111,10 +111,23 @@ static void print_components(const cJSON *components)
     }
 }
 
+static void print_operations(const cJSON *operations)
+{
+    NEAP_JSON_EACH (row, neap_json_get(operations, "running"))
+        cli_line(CLI_YELLOW, "Running: %s (Operation %s), since %s", text_at(row, "/operation"),
+                 text_at(row, "/name"), text_at(row, "/startedAt"));
+    NEAP_JSON_EACH (schedule, neap_json_get(operations, "schedules"))
+        cli_line(CLI_DIM, "Schedule %s (%s): next at %s", schedule->string ? schedule->string : "",
+                 text_at(schedule, "/line"), text_at(schedule, "/next"));
+    if (*text_at(operations, "/unavailable"))
+        cli_line(CLI_YELLOW, "No operation can run: %s", text_at(operations, "/unavailable"));
+}
+
 static void print_policy(const cJSON *policy)
 {
     cli_line(CLI_DIM, "Policy %s, revision %s", text_at(policy, "/name"), text_at(policy, "/revision"));
     print_components(neap_json_get(policy, "components"));
+    print_operations(neap_json_get(policy, "operations"));
     const cJSON *step = neap_json_get(policy, "step");
     const char *kind = text_at(step, "/kind"), *slash = strrchr(kind, '/');
     if (step)

@@ -1,5 +1,6 @@
 #include <neap/kind.h>
 
+#include "operation.h"
 #include "table.h"
 
 #include <neap/text.h>
@@ -24,6 +25,7 @@ neap_kinds *neap_kinds_new(void)
         builtin[i] = neap_builtin_kind(i);
         kinds->sorted[i] = &builtin[i];
     }
+    neap_kinds_add_crd(kinds, neap_operation_crd(), &NEAP_ERROR_INIT);
     return kinds;
 }
 

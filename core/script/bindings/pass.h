@@ -21,6 +21,7 @@ struct neap_script {
 
     const char *component; /* the one being evaluated, or NULL */
     neap_output *output;   /* likewise */
+    cJSON *operations;     /* the running ones, as in policy/operations.h; or NULL */
     neap_effects effects;
     neap_waiter waiter; /* or zeroed */
     size_t objects, lines, draws;
@@ -31,7 +32,7 @@ struct neap_script {
 };
 
 extern const neap_binding neap_read_methods[], neap_probe_methods[], neap_act_methods[],
-    neap_report_methods[], neap_time_methods[];
+    neap_report_methods[], neap_time_methods[], neap_operation_methods[];
 
 /** Starts a method of `ctx`: takes `ctx` itself off the arguments. */
 neap_script *neap_method(lua_State *L);

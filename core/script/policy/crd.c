@@ -242,6 +242,19 @@ static cJSON *definition_of(const cJSON *parent, const char *group, cJSON *versi
     return crd;
 }
 
+int neap_policy_check_schema(cJSON *schema, const neap_path *path, neap_arena *arena, neap_error *err)
+{
+    if (holds_function(schema))
+        return neap_fail_at(err, path, "holds a function, which a schema cannot");
+    if (!neap_json_get(schema, "type"))
+        neap_json_set_str(arena, schema, "type", "object");
+    if (check_schema(schema, path, err) < 0)
+        return NEAP_EINVALID;
+    if (!neap_json_is(schema, "/type", "object"))
+        return neap_fail_at(err, NEAP_PATH(path, "type"), "must be object");
+    return NEAP_OK;
+}
+
 int neap_policy_crd(const cJSON **out, const cJSON *parent, neap_arena *arena, neap_error *err)
 {
     const neap_path *path = NEAP_PATH(NEAP_PATH(NULL, "parent"), "spec");
@@ -251,15 +264,9 @@ int neap_policy_crd(const cJSON **out, const cJSON *parent, neap_arena *arena, n
         return neap_fail(err, NEAP_EINVALID,
                          "parent.apiVersion must have a group with a dot, as in \"example.com/v1\", since "
                          "parent.spec makes neap define the kind");
-    if (holds_function(neap_json_get(parent, "spec")))
-        return neap_fail_at(err, path, "holds a function, which a schema cannot");
     cJSON *spec = neap_json_copy(arena, neap_json_get(parent, "spec"));
-    if (!neap_json_get(spec, "type"))
-        neap_json_set_str(arena, spec, "type", "object");
-    if (check_schema(spec, path, err) < 0)
+    if (neap_policy_check_schema(spec, path, arena, err) < 0)
         return NEAP_EINVALID;
-    if (!neap_json_is(spec, "/type", "object"))
-        return neap_fail_at(err, NEAP_PATH(path, "type"), "must be object");
     *out = definition_of(parent, group, version_of(parent, slash + 1, spec, arena), arena);
     return neap_policy_crd_versions(neap_json_at(*out, "/spec/versions"), parent, arena, err);
 }

@@ -1,4 +1,5 @@
 /* The table that a policy returns: what it may hold, and what follows from it. */
+#include "kube/schema/operation.h"
 #include "loaded.h"
 #include "script/sandbox/shape.h"
 
@@ -85,6 +86,8 @@ static const neap_shape component_fields[] = {
     {"owns", NEAP_IS_LIST, .each = &kind},
     {"reads", NEAP_IS_LIST, .each = &read_entry},
     {"rbac", NEAP_IS_LIST, .each = &rule},
+    {"operations", NEAP_IS_TABLE, .each = &neap_operation_shape},
+    {"schedules", NEAP_IS_TABLE | NEAP_IS_FUNCTION, .each = &neap_schedule_shape},
     {"hooks", NEAP_IS_TABLE},
     {0},
 };
@@ -98,6 +101,8 @@ static const neap_shape policy_fields[] = {
     {"rbac", NEAP_IS_LIST, .each = &rule},
     {"components", NEAP_IS_TABLE, .required = true, .each = &component},
     {"status", NEAP_IS_FUNCTION},
+    {"operations", NEAP_IS_TABLE, .each = &neap_operation_shape},
+    {"schedules", NEAP_IS_TABLE | NEAP_IS_FUNCTION, .each = &neap_schedule_shape},
     {0},
 };
 static const neap_shape policy_shape = {.types = NEAP_IS_TABLE, .fields = policy_fields};
@@ -193,6 +198,10 @@ static int declare_reads(neap_policy *policy, const cJSON *entries, neap_arena *
         if (!is_declared(policy, &read))
             reads[policy->reads_count++] = read;
     }
+    if (((neap_loaded *)policy)->operations) {
+        memmove(reads + 1, reads, policy->reads_count++ * sizeof *reads);
+        reads[0] = (neap_read_rule){.kind = NEAP_OPERATION_KIND, .watch = true, .optional = true};
+    }
     return NEAP_OK;
 }
 
@@ -200,6 +209,7 @@ int neap_policy_declare(neap_policy *policy, cJSON *table, neap_arena *arena, ne
 {
     if (neap_shape_check(table, &policy_shape, NULL, err) < 0 ||
         declare_parent(policy, neap_json_get(table, "parent"), arena, err) < 0 ||
+        neap_policy_declare_operations((neap_loaded *)policy, table, err) < 0 ||
         declare_reads(policy, gather(table, "reads", arena), arena, err) < 0)
         return NEAP_EINVALID;
     declare_owns(policy, gather(table, "owns", arena), arena);

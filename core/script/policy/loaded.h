@@ -3,6 +3,7 @@
 #define NEAP_SCRIPT_POLICY_LOADED_H
 
 #include "bundle.h"
+#include "script/sandbox/shape.h"
 
 #include <neap/policy.h>
 
@@ -14,6 +15,8 @@ typedef struct neap_loaded {
     neap_policy policy;
     neap_bundle bundle;
     const char *extends; /* the shipped policy that it requires, or NULL */
+    cJSON *operations;   /* see operations.h */
+    cJSON *schedulers;   /* the components that have `schedules`, after "" for the policy; or NULL */
     neap_image image;
     const struct neap_hook *traced; /* or NULL */
     neap_arena arena;
@@ -30,5 +33,15 @@ int neap_policy_order(neap_policy *policy, const cJSON *components, neap_arena *
 int neap_policy_crd(const cJSON **out, const cJSON *parent, neap_arena *arena, neap_error *err);
 /** Completes a CRD's `versions`, which holds only the stored one. That one stays the first. */
 int neap_policy_crd_versions(cJSON *versions, const cJSON *parent, neap_arena *arena, neap_error *err);
+
+/** Checks the schema of an object, as the API server would, and gives it its `type` if it has none. */
+int neap_policy_check_schema(cJSON *schema, const neap_path *path, neap_arena *arena, neap_error *err);
+
+extern const neap_shape neap_operation_shape, neap_schedule_shape;
+/** Fills in `operations` and `schedulers` from a policy's checked table. */
+int neap_policy_declare_operations(neap_loaded *loaded, const cJSON *table, neap_error *err);
+/** Checks the names in a table of schedules that has its shape. */
+int neap_policy_check_schedules(const neap_policy *policy, const cJSON *schedules, const neap_path *path,
+                                neap_error *err);
 
 #endif

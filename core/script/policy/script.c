@@ -1,5 +1,6 @@
 /* Calling a policy's functions for one pass. */
 #include "deadline.h"
+#include "call.h"
 #include "loaded.h"
 #include "memory.h"
 #include "script/bindings/pass.h"
@@ -70,11 +71,24 @@ static int fill_context(lua_State *L)
     set_in_context(L, "params");
     push_table(L, input->memory);
     set_in_context(L, "memory");
+    lua_newtable(L);
+    set_in_context(L, "operations");
     lua_createtable(L, 0, 1);
     lua_pushstring(L, input->parent_id);
     lua_setfield(L, -2, NEAP_LABEL_PARENT);
     set_in_context(L, "selector");
     return 0;
+}
+
+void neap_script_push_context(lua_State *L, const neap_script *script, bool held)
+{
+    lua_getfield(L, LUA_REGISTRYINDEX, NEAP_CONTEXT_TABLE);
+    lua_pushliteral(L, "component");
+    lua_pushstring(L, script->component);
+    lua_rawset(L, -3);
+    lua_pushliteral(L, "held");
+    lua_pushboolean(L, held);
+    lua_rawset(L, -3);
 }
 
 /*
@@ -83,12 +97,9 @@ static int fill_context(lua_State *L)
  */
 static call *call_function(lua_State *L, const char *name)
 {
-    call *current = enter(L);
+    call *current = lua_touserdata(L, 1);
     const char *component = current->script->component;
-    lua_pushstring(L, component);
-    set_in_context(L, "component");
-    lua_pushboolean(L, current->held);
-    set_in_context(L, "held");
+    neap_script_push_context(L, current->script, current->held);
 
     lua_getfield(L, LUA_REGISTRYINDEX, NEAP_POLICY_TABLE);
     if (component) {
@@ -223,16 +234,20 @@ static int report_failure(neap_script *script, neap_code code, neap_error *err)
     return code;
 }
 
-static int run(lua_CFunction body, call *current, neap_error *err)
+int neap_script_call(neap_script *script, lua_CFunction body, void *arg, neap_error *err)
 {
-    neap_script *script = current->script;
-    neap_code code = neap_sandbox_run(script->sandbox, body, current);
+    neap_code code = neap_sandbox_run(script->sandbox, body, arg);
     mask_effects(script);
     if (code != NEAP_OK)
         report_failure(script, code, err);
     script->component = NULL;
     script->output = NULL;
     return code;
+}
+
+static int run(lua_CFunction body, call *current, neap_error *err)
+{
+    return neap_script_call(current->script, body, current, err);
 }
 
 static neap_script *new_script(const neap_policy *policy, const neap_script_input *input)

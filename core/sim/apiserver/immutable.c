@@ -19,6 +19,7 @@ static const struct {
      {"replicas", "ordinals", "template", "updateStrategy", "revisionHistoryLimit",
       "persistentVolumeClaimRetentionPolicy", "minReadySeconds"}},
     {"apps/v1/ControllerRevision", "/data"},
+    {"neap.dev/v1/Operation", "/spec"},
     {"batch/v1/Job", "/spec/template"},
     {"batch/v1/Job", "/spec/completions"},
     {"rbac.authorization.k8s.io/v1/RoleBinding", "/roleRef"},

@@ -4,6 +4,7 @@
 #include "drain.h"
 #include "harm.h"
 #include "journal.h"
+#include "operations.h"
 #include "sim/cluster/nodes.h"
 
 #include <neap/text.h>
@@ -120,6 +121,8 @@ static int act_on_target(sim_trial *trial, const cJSON *step, neap_error *err)
         return missing(reference ? reference : "parent", err);
     if (neap_same(action, "patch"))
         return patch(trial, step, entry, err);
+    if (neap_same(action, "do"))
+        return sim_operation_request(trial, neap_json_get(step, "do"), entry, err);
     return neap_same(action, "delete") ? delete_object(trial, step, entry, err)
                                        : command(trial, step, entry, err);
 }
@@ -267,7 +270,7 @@ static int act(sim_trial *trial, const cJSON *step, neap_error *err)
     else if (on_node)
         rc = act_on_node(trial, step, on_node, err);
     else if (neap_json_get(step, "patch") || neap_json_get(step, "delete") ||
-             neap_json_get(step, "command") || neap_json_get(step, "primary"))
+             neap_json_get(step, "command") || neap_json_get(step, "primary") || neap_json_get(step, "do"))
         rc = act_on_target(trial, step, err);
     return rc < 0 ? neap_wrap(err, "%s", neap_json_str(step, "/place")) : NEAP_OK;
 }

@@ -3,6 +3,7 @@
 #include "act.h"
 #include "harm.h"
 #include "journal.h"
+#include "operations.h"
 
 #include <neap/text.h>
 
@@ -259,6 +260,9 @@ void sim_expect(sim_trial *trial, const cJSON *step)
         expect_settled(&at);
     if (neap_json_at(step, "/expect/stuck"))
         expect_stuck(&at, neap_json_at(step, "/expect/stuck"));
+    const char *unmet = sim_operation_unmet(trial, step, undisturbed(trial, step));
+    if (unmet)
+        UNMET(&at, "%s", unmet);
     for (size_t i = 0; !trial->options->baseline && i < NEAP_COUNT(expectations); i++) {
         const cJSON *wanted = neap_json_get(neap_json_get(step, "expect"), expectations[i].key);
         if (wanted)

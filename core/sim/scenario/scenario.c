@@ -41,7 +41,7 @@ typedef struct field {
     const char *key;
     shape shape;
     bool action;
-    const char *choices[4];
+    const char *choices[5];
 } field;
 
 static const field scenario_fields[] = {{"steps", LIST}, {"badImages", NAMES}, {0}};
@@ -62,6 +62,7 @@ static const field step_fields[] = {
     {"reviveNode", TEXT, true},
     {"primary", TEXT, true},
     {"command", MAP, true},
+    {"do", MAP, true},
     {"restart", TEXT, true, {"controller"}},
     {"wait", LENGTH, true},
     {"name", TEXT},
@@ -78,8 +79,12 @@ static const field expectation_fields[] = {
     {"ready", FLAG},    {"waiting", TEXT},    {"degraded", TEXT},   {"primary", TEXT},
     {"pods", NAMES},    {"disrupted", NAMES}, {"created", NAMES},   {"kept", NAMES},
     {"evicted", NAMES}, {"refused", FLAG},    {"drained", FLAG},    {"writes", COUNT},
-    {"objects", MAP},   {"stuck", FLAG},      {"elections", COUNT}, {0},
+    {"objects", MAP},   {"stuck", FLAG},      {"elections", COUNT}, {"operation", MAP}, {0},
 };
+
+static const field request_fields[] = {{"name", TEXT}, {"args", MAP}, {0}};
+static const field outcome_fields[] = {
+    {"phase", TEXT, false, {"Pending", "Running", "Succeeded", "Failed"}}, {"message", TEXT}, {"result", MAP}, {0}};
 
 typedef struct reader {
     neap_scenario *scenario;
@@ -259,6 +264,16 @@ static int add_objects(const reader *in, cJSON *step, cJSON *value, bool may_nam
     return NEAP_OK;
 }
 
+static const char *title_of_request(neap_arena *arena, const cJSON *request)
+{
+    neap_buf title = NEAP_BUF_INIT;
+    neap_buf_printf(&title, "do %s", neap_json_str(request, "/name"));
+    NEAP_JSON_EACH (arg, neap_json_get(request, "args"))
+        neap_buf_printf(&title, " %s=%s", arg->string,
+                        cJSON_IsString(arg) ? arg->valuestring : neap_json_text(arena, arg, NEAP_JSON_COMPACT));
+    return neap_buf_finish(&title, arena);
+}
+
 static const char *title_of(neap_arena *arena, const cJSON *step, const cJSON *action)
 {
     if (neap_json_str(step, "/name"))
@@ -268,6 +283,8 @@ static const char *title_of(neap_arena *arena, const cJSON *step, const cJSON *a
     const char *kind = neap_json_str(action, "/kind"), *name = neap_json_str(action, "/metadata/name");
     if (neap_same(action->string, "apply") && !cJSON_IsString(action))
         return kind && name ? neap_arena_printf(arena, "apply %s/%s", kind, name) : "apply";
+    if (neap_same(action->string, "do"))
+        return title_of_request(arena, action);
     /* A patch to another object may hold a Secret's values. */
     const char *detail = neap_json_str(step, neap_same(action->string, "patch") ? "/target" : "");
     if (!detail)
@@ -276,11 +293,20 @@ static const char *title_of(neap_arena *arena, const cJSON *step, const cJSON *a
     return neap_arena_printf(arena, "%s %s", action->string, detail);
 }
 
+static int check_operation(const reader *in, const cJSON *step)
+{
+    const cJSON *request = neap_json_get(step, "do"), *outcome = neap_json_at(step, "/expect/operation");
+    if ((request && check_fields(in, request, request_fields, "`do`") < 0) ||
+        (outcome && check_fields(in, outcome, outcome_fields, "`operation`") < 0))
+        return NEAP_EINVALID;
+    return request && !neap_json_str(request, "/name") ? FAIL(in, step, "%s", "`do` needs a `name`") : NEAP_OK;
+}
+
 static int check_step(const cJSON **action, const reader *in, const cJSON *step)
 {
     const cJSON *expect = neap_json_get(step, "expect");
     if (check_fields(in, step, step_fields, "a step") < 0 ||
-        (expect && check_fields(in, expect, expectation_fields, "`expect`") < 0))
+        (expect && check_fields(in, expect, expectation_fields, "`expect`") < 0) || check_operation(in, step) < 0)
         return NEAP_EINVALID;
     NEAP_JSON_EACH (value, step) {
         if (!find_field(step_fields, value->string)->action)

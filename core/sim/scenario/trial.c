@@ -9,6 +9,7 @@
 #include "harm.h"
 #include "journal.h"
 #include "pause.h"
+#include "operations.h"
 #include "repair.h"
 #include "sim/cluster/app.h"
 #include "sim/cluster/declared.h"
@@ -38,7 +39,7 @@ static void on_change(void *arg, sim_entry *entry, const cJSON *before)
     const sim_parent *parent =
         neap_same(trial->cluster.server.actor, "neap") ? sim_parent_of(&trial->cluster, entry) : NULL;
     trial->written_at = sim_now(&trial->cluster.server);
-    if (!parent || parent->entry != entry || entry->gone)
+    if ((!parent || parent->entry != entry || entry->gone) && !sim_is_scheduled(entry))
         trial->moved_at = trial->written_at;
     if (sim_is(entry, SIM_DEFINITION_KIND))
         sim_declare_definition(&trial->cluster, entry);
@@ -120,7 +121,7 @@ static bool all_ready(const sim_trial *trial)
         if (!parent->entry->gone && !(parent->ready && fresh))
             return false;
     }
-    return neap_controller_idle(trial->controller);
+    return neap_controller_idle(trial->controller) && !sim_operations_running(trial);
 }
 
 static bool reported_ready(const sim_trial *trial)
@@ -224,7 +225,7 @@ static void settle(sim_trial *trial, const cJSON *step)
             return;
         size_t changes = server->history_count - first;
         if (sim_now(server) >= quiet_at) {
-            if (trial->written_at > quiet_at - QUIET_MS / 2 && reported_ready(trial))
+            if (trial->written_at > quiet_at - QUIET_MS / 2 && reported_ready(trial) && !sim_operations_running(trial))
                 fail_restless(trial);
             return;
         }
@@ -251,6 +252,7 @@ static void play(sim_trial *trial, const cJSON *step)
     sim_drains_report(trial);
     if (!trial->options->brief)
         sim_harm_report(trial);
+    sim_operation_report(trial, step);
     if (!sim_trial_stopped(trial))
         sim_expect(trial, step);
     if (!sim_trial_stopped(trial) && !length)
@@ -264,6 +266,8 @@ static void rest(sim_trial *trial)
     if (!neap_json_true(trial->step, "/ready"))
         return;
     settle(trial, NULL);
+    if (sim_operations_due(trial, REST_MS))
+        return;
     trial->faults.at_rest = true;
     sim_controller_crash(trial, 0);
     run_for(trial, REST_MS);

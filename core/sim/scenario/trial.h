@@ -51,6 +51,8 @@ typedef struct sim_trial {
     struct sim_absence *absences;
     struct sim_disruption *disruptions;
     struct sim_drain *drains;
+    const sim_entry *operation; /* of the latest `do`, or NULL */
+    int operation_count;
     cJSON *nodes_named; /* the node that a step's "Pod/NAME" last meant */
 } sim_trial;
 

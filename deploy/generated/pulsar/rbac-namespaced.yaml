@@ -80,6 +80,23 @@ rules:
   - patch
   - delete
 - apiGroups:
+  - neap.dev
+  resources:
+  - operations
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - patch
+  - delete
+- apiGroups:
+  - neap.dev
+  resources:
+  - operations/status
+  verbs:
+  - patch
+- apiGroups:
   - ""
   resources:
   - pods/eviction

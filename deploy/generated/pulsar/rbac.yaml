@@ -79,6 +79,17 @@ rules:
   - patch
   - delete
 - apiGroups:
+  - neap.dev
+  resources:
+  - operations
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - patch
+  - delete
+- apiGroups:
   - ""
   resources:
   - nodes
@@ -86,6 +97,12 @@ rules:
   - get
   - list
   - watch
+- apiGroups:
+  - neap.dev
+  resources:
+  - operations/status
+  verbs:
+  - patch
 - apiGroups:
   - ""
   resources:

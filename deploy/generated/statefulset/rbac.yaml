@@ -39,6 +39,17 @@ rules:
   - get
   - create
 - apiGroups:
+  - neap.dev
+  resources:
+  - operations
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - patch
+  - delete
+- apiGroups:
   - ""
   resources:
   - nodes
@@ -47,6 +58,12 @@ rules:
   - get
   - list
   - watch
+- apiGroups:
+  - neap.dev
+  resources:
+  - operations/status
+  verbs:
+  - patch
 - apiGroups:
   - ""
   resources:

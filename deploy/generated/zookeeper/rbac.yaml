@@ -68,6 +68,17 @@ rules:
   - patch
   - delete
 - apiGroups:
+  - neap.dev
+  resources:
+  - operations
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - patch
+  - delete
+- apiGroups:
   - ""
   resources:
   - nodes
@@ -75,6 +86,12 @@ rules:
   - get
   - list
   - watch
+- apiGroups:
+  - neap.dev
+  resources:
+  - operations/status
+  verbs:
+  - patch
 - apiGroups:
   - ""
   resources:

@@ -251,6 +251,16 @@ function Run:get(id)
   return find(self.objects, id)
 end
 
+---The Operations that exist at the end, by name.
+---@return table[]
+function Run:operations()
+  local found = {}
+  for _, object in ipairs(self.objects) do
+    found[#found + 1] = object.kind == "Operation" and object.apiVersion == "neap.dev/v1" and object or nil
+  end
+  return found
+end
+
 ---@param filter? table Fields that an entry must have.
 ---@return table[]
 function Run:events(filter)
@@ -371,6 +381,15 @@ function Run:assert_primary(pod, step)
     found = found or name == pod
   end
   self:require(found, "expected %s to be the primary, found %s", pod, show(primaries))
+end
+
+---The Operation that the step asked for is in this phase.
+---@param phase "Pending"|"Running"|"Succeeded"|"Failed"
+---@param step? integer
+function Run:assert_operation(phase, step)
+  local actual = self:step(step).operation
+  self:require(actual, "expected an operation, but the step has no `do`")
+  self:require(actual.phase == phase, "expected %s, but it is %s: %s", phase, actual.phase, actual.message)
 end
 
 ---@param text string Part of the reason.

@@ -36,7 +36,7 @@ local function may_start(set, m)
   elseif m.phase == "leaving" then
     return set.hooks.needed ~= nil and (set:ask("needed", m))
   end
-  local first, ordered = set.last_primary, set:setting("ordered")
+  local first, ordered = set.last_primary, set:setting("ordered") and not m.starts_first
   if ordered and first and first ~= m and not set.primary then
     m.problem = ("starts after the last primary, %s, which %s"):format(
       first.name,

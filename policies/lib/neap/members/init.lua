@@ -3,6 +3,7 @@
 local Set = require("neap.members.set")
 local format = require("neap.members.format")
 local live = require("neap.members.live")
+local operations = require("neap.members.operations")
 local pass = require("neap.members.pass")
 local repair = require("neap.members.repair")
 
@@ -10,13 +11,15 @@ local members = {
   defaults = require("neap.members.defaults"),
   disruption = require("neap.members.disruption"),
   of_statefulset = require("neap.members.statefulset"),
+  add_operation = operations.add,
+  switchover = operations.switchover,
 }
 
 local OPTIONS = {}
 for key in
   ([[size member pods shared observe recall order victim can_disrupt before_disrupt join can_leave
   leave needed forget can_adopt can_spare available heal before_start name interval patience ordered retain
-  adopt guard followed successors replace_after endpoints]]):gmatch("%S+")
+  adopt guard followed successors replace_after endpoints operate]]):gmatch("%S+")
 do
   OPTIONS[key] = true
 end
@@ -65,11 +68,21 @@ function members.component(options)
       { apiGroups = { "" }, resources = { "pods" }, verbs = { "delete" } }, -- completes an eviction
     }, options.rbac),
     hooks = {},
+    operations = {},
+    schedules = options.schedules,
   }
   extend(component.owns, { options.endpoints and format.SERVICE })
   for key, value in pairs(options) do
     if component[key] == nil then
       component.hooks[key] = value
+    end
+  end
+  operations.add(component, "restart", operations.restart)
+  for name, operation in pairs(options.operations or {}) do
+    if operation.step then
+      operations.add(component, name, operation)
+    else
+      component.operations[name] = operation
     end
   end
   function component.desired(ctx)

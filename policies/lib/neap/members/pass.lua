@@ -9,6 +9,7 @@ local condition = require("neap.members.condition")
 local disks = require("neap.members.disks")
 local grow = require("neap.members.grow")
 local nodes = require("neap.members.nodes")
+local operations = require("neap.members.operations")
 local primary = require("neap.members.primary")
 local removal = require("neap.members.removal")
 local report = require("neap.members.report")
@@ -51,7 +52,8 @@ local function act(set)
   local free = not set.ctx.held
   heal(set)
   children.clear_ended(set)
-  if free and not set.removal then
+  operations.step(set)
+  if free and not (set.removal or set.preparing) then
     advance(set)
   elseif not free and set.guard then
     shrink.strike_off(set)
@@ -107,6 +109,7 @@ function pass.foreign(set)
   nodes.locate(set)
   observe(set)
   heal(set)
+  operations.step(set)
   if obstacle then
     set:wait("%s", obstacle)
   elseif not set.ctx.held then

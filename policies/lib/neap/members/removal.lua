@@ -5,7 +5,7 @@ local live = require("neap.members.live")
 
 local removal = {}
 
----@alias neap.Cause "roll"|"scale"|"replace"|"retire"|"expire"|"drain"|"hibernate"|"delete"
+---@alias neap.Cause "roll"|"scale"|"replace"|"retire"|"expire"|"drain"|"switchover"|"hibernate"|"delete"
 
 ---@class neap.Removal
 ---@field member neap.Member
@@ -32,6 +32,7 @@ local RULES = {
   retire = { any = "another_copy no_other_replacement not_primary not_needed" },
   expire = { any = "is_down another_copy no_other_replacement not_needed rest_serve" },
   drain = { any = "data_survives", up = "not_last_sound " .. SPARED .. " could_disrupt" },
+  switchover = { any = "answers none_missing others_serve can_disrupt prepared" },
   hibernate = { any = "data_survives answers", up = "primary_known" },
   delete = {},
 }

@@ -10,7 +10,8 @@ local roll = {}
 ---@param m neap.Member
 ---@return string
 local function cause(m)
-  return m.current and "a restart was asked for" or "it is outdated"
+  local asked = m.operation and ("the operation %s asks for a restart"):format(m.operation)
+  return m.current and (asked or "a restart was asked for") or "it is outdated"
 end
 
 -- Seconds for which a member may be down only because another has stopped, as during an election.

@@ -25,6 +25,7 @@ local format = require("neap.members.format")
 ---@field candidates neap.Member[] Those among whom `victim` chooses.
 ---@field waiting? string The first reason that this pass gave for not being ready.
 ---@field preparing? boolean `before_disrupt` is at work on a member.
+---@field successor? neap.Member The member to which `before_disrupt` is to hand over, if a person has named one.
 ---@field prepared table<neap.Member, table> What `before_disrupt` has answered in this pass.
 ---@field reserved table<integer, true> Ids that no new member may take.
 ---@field guard? "open"|"closed"

@@ -1,0 +1,22 @@
+/* Operations in a scenario: the step `do`, and the expectation `operation`. */
+#ifndef NEAP_SIM_SCENARIO_OPERATIONS_H
+#define NEAP_SIM_SCENARIO_OPERATIONS_H
+
+#include "trial.h"
+
+/** Creates the Operation that a step's `do` describes, as `neap do` would. */
+int sim_operation_request(sim_trial *trial, const cJSON *asked, const sim_entry *parent, neap_error *err);
+
+/** Whether an Operation that no schedule made is unfinished. */
+bool sim_operations_running(const sim_trial *trial);
+/** Whether any is, or a schedule has a slot within that time. */
+bool sim_operations_due(const sim_trial *trial, int64_t within_ms);
+/** Whether it is an Operation that a schedule made. */
+bool sim_is_scheduled(const sim_entry *entry);
+
+/** Adds the latest requested Operation to the report of a step that made it or expects something of it. */
+void sim_operation_report(sim_trial *trial, const cJSON *step);
+/** Why the step's report is not as the step expects, or NULL. `usual` is its report without faults, or NULL. */
+const char *sim_operation_unmet(const sim_trial *trial, const cJSON *step, const cJSON *usual);
+
+#endif
