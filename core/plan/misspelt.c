@@ -19,6 +19,8 @@ static const char *name_like(const char *name)
 static bool is_like_prefix(const char *key, size_t length, neap_arena *arena)
 {
     static const char *const prefixes[] = {"neap.dev", "neap.io", "neap"};
+    if (length + 1 == strlen(NEAP_KEY_PREFIX) && neap_has_prefix(key, NEAP_KEY_PREFIX))
+        return true;
     return length <= strlen(NEAP_KEY_PREFIX) &&
            neap_suggest(neap_arena_strndup(arena, key, length), prefixes, NEAP_COUNT(prefixes));
 }

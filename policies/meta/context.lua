@@ -23,7 +23,7 @@ function Context:get(kind, name, namespace) end
 
 ---Cached objects, sorted by namespace and name. The default namespace is the parent's; "*" means all.
 ---@param kind string
----@param options? { selector?: neap.Selector, namespace?: string }
+---@param options? { selector?: neap.Selector, namespace?: string, fields?: string[] } `fields` are JSON pointers.
 ---@return neap.Object[]
 function Context:list(kind, options) end
 

@@ -19,11 +19,7 @@ local function overdue(ctx, live)
   if memory.stage ~= stage then
     memory.stage, memory.since = stage, ctx:now()
   end
-  local left = memory.since + ctx.spec.progressDeadlineSeconds - ctx:now()
-  if left > 0 then
-    ctx:requeue(left)
-  end
-  return left <= 0
+  return ctx:reached(memory.since + ctx.spec.progressDeadlineSeconds)
 end
 
 ---@param ctx neap.Context

@@ -32,7 +32,7 @@ function deployment.build(ctx)
     kind = "Deployment",
     metadata = { name = ctx.name },
     spec = {
-      replicas = #placement.nodes(ctx),
+      replicas = placement.count(ctx),
       selector = { matchLabels = placement.labels(ctx) },
       strategy = { type = "RollingUpdate", rollingUpdate = { maxSurge = 0, maxUnavailable = 1 } },
       minReadySeconds = ctx.spec.minReadySeconds > 0 and ctx.spec.minReadySeconds or nil,

@@ -13,11 +13,40 @@ function placement.labels(ctx)
   return { [placement.LABEL] = ctx.name }
 end
 
+-- There may be thousands of nodes and Pods, so a pass reads them once, and only these fields.
+local NODE_FIELDS = { "/metadata/labels" }
+local TROUBLE_FIELDS = { "/spec/unschedulable", "/status/conditions" }
+local POD_FIELDS = {
+  "/metadata/uid",
+  "/metadata/deletionTimestamp",
+  "/metadata/annotations/" .. COST:gsub("/", "~1"),
+  "/spec/nodeName",
+  "/spec/nodeSelector",
+  "/status/phase",
+}
+
+---@type { nodes?: neap.Object[], pods?: neap.Object[], matching?: table, all?: table }
+local read = {}
+
 ---Cordoned and unready ones too: their trouble should show as a missing Pod, not as a smaller service.
 ---@param ctx neap.Context
+---@param fields? string[] By default, all.
 ---@return neap.Object[]
-function placement.nodes(ctx)
-  return ctx:list("v1/Node", { selector = { matchLabels = ctx.spec.nodeSelector } })
+function placement.nodes(ctx, fields)
+  return ctx:list("v1/Node", { selector = { matchLabels = ctx.spec.nodeSelector }, fields = fields })
+end
+
+---@param ctx neap.Context
+---@return neap.Object[]
+local function labelled_nodes(ctx)
+  read.nodes = read.nodes or placement.nodes(ctx, NODE_FIELDS)
+  return read.nodes
+end
+
+---@param ctx neap.Context
+---@return integer
+function placement.count(ctx)
+  return #labelled_nodes(ctx)
 end
 
 ---@param node neap.Object
@@ -35,7 +64,7 @@ end
 ---@param ctx neap.Context
 ---@return string?
 function placement.trouble(ctx)
-  for _, node in ipairs(placement.nodes(ctx)) do
+  for _, node in ipairs(placement.nodes(ctx, TROUBLE_FIELDS)) do
     local trouble = trouble_of(node)
     if trouble then
       return ("the node %s %s"):format(node.metadata.name, trouble)
@@ -51,13 +80,38 @@ function placement.nowhere(ctx)
   local live = ctx:get("apps/v1/Deployment", ctx.name)
   local changed = live
     and neap.hash(live.spec.template.spec.nodeSelector or {}) ~= neap.hash(ctx.spec.nodeSelector)
-  return changed and #placement.nodes(ctx) == 0 and "no node matches the new spec.nodeSelector" or nil
+  return changed and placement.count(ctx) == 0 and "no node matches the new spec.nodeSelector" or nil
 end
 
 ---@param ctx neap.Context
 ---@return neap.Object[]
 local function pods(ctx)
-  return ctx:list("v1/Pod", { selector = ("%s=%s,pod-template-hash"):format(placement.LABEL, ctx.name) })
+  local selector = ("%s=%s,pod-template-hash"):format(placement.LABEL, ctx.name)
+  read.pods = read.pods or ctx:list("v1/Pod", { selector = selector, fields = POD_FIELDS })
+  return read.pods
+end
+
+---@param nodes neap.Object[]
+---@return table<string, table<string, string>>
+local function labels_by_name(nodes)
+  local labels = {}
+  for _, node in ipairs(nodes) do
+    labels[node.metadata.name] = node.metadata.labels or {}
+  end
+  return labels
+end
+
+---The other nodes are read only if one has a Pod, so that their changes otherwise cause no pass.
+---@param ctx neap.Context
+---@param name string
+---@return table<string, string>? labels Nil if there is no such node.
+local function labels_of(ctx, name)
+  read.matching = read.matching or labels_by_name(labelled_nodes(ctx))
+  if read.matching[name] then
+    return read.matching[name]
+  end
+  read.all = read.all or labels_by_name(ctx:list("v1/Node", { fields = NODE_FIELDS }))
+  return read.all[name]
 end
 
 ---By the Pod's own selector: a new one in the spec is the rollout's business.
@@ -65,9 +119,8 @@ end
 ---@param pod neap.Object
 ---@return boolean
 local function is_stray(ctx, pod)
-  local node = pod.spec.nodeName and ctx:get("v1/Node", pod.spec.nodeName)
-  local labels = node and node.metadata.labels or {}
-  for key, value in pairs(node and pod.spec.nodeSelector or {}) do
+  local labels = pod.spec.nodeName and labels_of(ctx, pod.spec.nodeName)
+  for key, value in pairs(labels and pod.spec.nodeSelector or {}) do
     if labels[key] ~= value then
       return true
     end
@@ -110,7 +163,7 @@ function placement.evict_stray(ctx)
     return
   end
   local reason = ("the node %s no longer matches"):format(stray.spec.nodeName)
-  local count = #placement.nodes(ctx)
+  local count = placement.count(ctx)
   if live and live.spec.replicas == count and running == count and not stray.metadata.deletionTimestamp then
     ctx:act({ key = "evict/" .. stray.metadata.uid, reason = reason, evict = stray })
   end

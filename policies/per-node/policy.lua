@@ -50,7 +50,7 @@ return neap.policy({
   status = function(ctx)
     local status = (ctx:get("apps/v1/Deployment", ctx.name) or {}).status or {}
     return {
-      nodes = #placement.nodes(ctx),
+      nodes = placement.count(ctx),
       updated = status.updatedReplicas or 0,
       available = status.availableReplicas or 0,
     }

@@ -139,6 +139,23 @@ describe("the module neap", function()
     )
   end)
 
+  it("prints and copies small and large tables alike", function()
+    assert.is_true(value([[
+      for size = 0, 60 do
+        local map, list, parts = {}, neap.array({}), {}
+        for index = 1, size do
+          local key = ("k%02d"):format(index)
+          map[key], list[index] = { index, 'é"\\\n\127', true }, index
+          parts[index] = ('"%s":[%d,"é\\"\\\\\\n\127",true]'):format(key, index)
+        end
+        local text = ('{"list":[%s],"map":{%s}}'):format(table.concat(list, ","), table.concat(parts, ","))
+        local copy = neap.merge({ map = map, list = list })
+        assert(neap.json.encode(copy) == text and (size == 0 or copy.map.k01 ~= map.k01), size)
+        assert(neap.json.encode({ 0.5, copy }) == ("[0.5,%s]"):format(text), size)
+      end
+      return true]]))
+  end)
+
   it("reads timestamps", function()
     local read = value([[return {
       neap.time("2024-02-29T00:00:01Z"), neap.time("1970-01-01T02:00:00.9+01:00"),

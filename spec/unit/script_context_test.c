@@ -48,6 +48,22 @@ static void reads_the_cache(void **state)
     assert_non_null(f->reader.reads);
 }
 
+static void lists_only_some_fields(void **state)
+{
+    fixture *f = *state;
+    neap_store_put(f->stores[PODS],
+                   json(f, "{'metadata':{'name':'a','namespace':'prod','labels':{'a/b':'x','c':'y'}},"
+                           "'spec':{'nodeName':'n','hostname':'h','containers':[{'name':'m','image':'i'}]}}"));
+    succeed(f, "ctx.memory = ctx:list('v1/Pod', { fields = { '/spec/nodeName', '/spec/containers/0/name',"
+               " '/status/phase', '/metadata/labels/a~1b' } })[1]");
+    assert_json(f, f->memory,
+                "{'apiVersion':'v1','kind':'Pod','metadata':{'name':'a','namespace':'prod','labels':{'a/b':'x'}},"
+                "'spec':{'nodeName':'n','containers':[{'name':'m','image':'i'}]}}");
+    succeed(f, "ctx.memory = ctx:list('v1/Pod', { fields = { '/metadata/labels' } })[1].metadata");
+    assert_json(f, f->memory, "{'name':'a','namespace':'prod','labels':{'a/b':'x','c':'y'}}");
+    raises(f, "ctx:list('v1/Pod', { fields = { 'spec' } })", "must be a JSON pointer");
+}
+
 static void explains_misuse(void **state)
 {
     fixture *f = *state;
@@ -106,6 +122,9 @@ static void keeps_memory_within_its_limit(void **state)
     succeed(f, "ctx.memory.n = ('x'):rep(16384 - 8)");
     raises(f, "ctx.memory.n = ('x'):rep(16384 - 7)",
            "ctx.memory takes 16385 bytes as JSON, and may take 16384");
+    succeed(f, "ctx.memory.members = { n = ('x'):rep(262144 - 8) }");
+    raises(f, "ctx.memory.members = { n = ('x'):rep(262144 - 7) }",
+           "ctx.memory.members takes 262145 bytes as JSON, and may take 262144");
 }
 
 static void draws_random_text_from_the_seed(void **state)
@@ -184,6 +203,7 @@ int main(void)
         SCRIPT_TEST(describes_the_parent),
         SCRIPT_TEST(starts_every_pass_afresh),
         SCRIPT_TEST(reads_the_cache),
+        SCRIPT_TEST(lists_only_some_fields),
         SCRIPT_TEST(explains_misuse),
         SCRIPT_TEST(collects_effects),
         SCRIPT_TEST(refuses_past_pcall),

@@ -1,3 +1,5 @@
+#include "excerpt.h"
+
 #include <neap/text.h>
 #include <neap/view.h>
 
@@ -205,11 +207,17 @@ int neap_reader_get(cJSON **out, neap_reader *reader, const neap_kind *kind, con
     return rc;
 }
 
+int neap_reader_select(neap_objects *out, neap_reader *reader, const neap_kind *kind, const char *ns,
+                       const neap_selector *selector, neap_error *err)
+{
+    return read_sources(out, reader, kind, (neap_read){.ns = ns, .selector = selector}, err);
+}
+
 int neap_reader_list(cJSON **out, neap_reader *reader, const neap_kind *kind, const char *ns,
                      const neap_selector *selector, neap_error *err)
 {
     neap_objects found;
-    int rc = read_sources(&found, reader, kind, (neap_read){.ns = ns, .selector = selector}, err);
+    int rc = neap_reader_select(&found, reader, kind, ns, selector, err);
     *out = rc < 0 ? NULL : neap_json_array(reader->arena);
     for (size_t i = 0; i < found.count; i++)
         neap_json_push(*out, neap_object_parse(found.items[i], reader->arena));

@@ -1,4 +1,5 @@
 /* ctx:get, ctx:list and ctx:children: reads from the cache. */
+#include "kube/cache/excerpt.h"
 #include "pass.h"
 #include "request.h"
 
@@ -7,6 +8,7 @@
 static const neap_shape option_fields[] = {
     {"selector", NEAP_IS_STRING | NEAP_IS_TABLE},
     {"namespace", NEAP_IS_STRING, .syntax = &neap_not_empty},
+    {"fields", NEAP_IS_LIST, .each = &neap_pointer_shape},
     {0},
 };
 static const neap_shape options_shape = {.types = NEAP_IS_TABLE, .fields = option_fields};
@@ -62,8 +64,15 @@ static int list(lua_State *L)
     const cJSON *wanted = neap_json_get(options, "selector");
     if (wanted && neap_selector_from_json(&selector, wanted, script->arena, &err) < 0)
         neap_raise(L, "options.selector: %s", err.message);
-    cJSON *objects = NULL;
-    neap_raise_if(L, neap_reader_list(&objects, script->input.reader, kind, ns, selector, &err), &err);
+    neap_objects found;
+    neap_raise_if(L, neap_reader_select(&found, script->input.reader, kind, ns, selector, &err), &err);
+    const cJSON *fields = neap_json_get(options, "fields");
+    cJSON *objects = neap_json_array(script->arena);
+    for (size_t i = 0; i < found.count; i++) {
+        neap_sandbox_poll(script->sandbox);
+        neap_json_push(objects, fields ? neap_object_excerpt(found.items[i], kind, fields, script->arena)
+                                       : neap_object_parse(found.items[i], script->arena));
+    }
     return push_objects(L, script, objects);
 }
 

@@ -7,15 +7,15 @@ static bool is_pointer(const char *text)
 }
 
 static const neap_syntax pointer_syntax = {is_pointer, "a JSON pointer, such as \"/spec/replicas\""};
-static const neap_shape pointer = {.types = NEAP_IS_STRING, .syntax = &pointer_syntax};
+const neap_shape neap_pointer_shape = {.types = NEAP_IS_STRING, .syntax = &pointer_syntax};
 
 static const neap_shape directive_fields[] = {
     {"update", NEAP_IS_STRING, .choices = NEAP_CHOICES("apply", "manual", "once")},
-    {"recreate", NEAP_IS_LIST, .each = &pointer},
+    {"recreate", NEAP_IS_LIST, .each = &neap_pointer_shape},
     {"orphan", NEAP_IS_BOOLEAN},
     {"prune", NEAP_IS_STRING, .choices = NEAP_CHOICES("delete", "keep")},
     {"protect", NEAP_IS_STRING | NEAP_IS_BOOLEAN, .syntax = &neap_not_empty},
-    {"ignore", NEAP_IS_LIST, .each = &pointer},
+    {"ignore", NEAP_IS_LIST, .each = &neap_pointer_shape},
     {"adopt", NEAP_IS_BOOLEAN},
     {"ready", NEAP_IS_BOOLEAN},
     {"repair", NEAP_IS_BOOLEAN},

@@ -34,6 +34,9 @@ struct neap_script {
 extern const neap_binding neap_read_methods[], neap_probe_methods[], neap_act_methods[],
     neap_report_methods[], neap_time_methods[], neap_operation_methods[];
 
+/** A JSON pointer. */
+extern const neap_shape neap_pointer_shape;
+
 /** Starts a method of `ctx`: takes `ctx` itself off the arguments. */
 neap_script *neap_method(lua_State *L);
 /** Likewise, for one that only a component's functions may call. */

@@ -167,6 +167,18 @@ static int call_status(lua_State *L)
     return 0;
 }
 
+/* Member sets keep a record of each member, and so have a limit of their own. */
+typedef struct memory_size {
+    size_t members, rest;
+} memory_size;
+
+static memory_size measure_memory(neap_arena *arena, const cJSON *memory)
+{
+    const cJSON *sets = neap_json_get(memory, "members");
+    size_t members = cJSON_IsObject(sets) ? strlen(neap_json_text(arena, sets, NEAP_JSON_COMPACT)) : 0;
+    return (memory_size){members, strlen(neap_json_text(arena, memory, NEAP_JSON_COMPACT)) - members};
+}
+
 static int read_memory(lua_State *L)
 {
     call *current = enter(L);
@@ -177,10 +189,12 @@ static int read_memory(lua_State *L)
     cJSON *memory = neap_shaped_argument(L, -1, "ctx.memory", &any_table, current->script->arena);
     if (!neap_json_first(memory))
         return 0;
-    neap_json_print(&sandbox->text, memory, NEAP_JSON_COMPACT);
-    if (sandbox->text.length > NEAP_MAX_MEMORY)
-        neap_raise(L, "ctx.memory takes %zu bytes as JSON, and may take %d", sandbox->text.length,
-                   NEAP_MAX_MEMORY);
+    memory_size size = measure_memory(&sandbox->scratch, memory);
+    if (size.rest > NEAP_MAX_MEMORY)
+        neap_raise(L, "ctx.memory takes %zu bytes as JSON, and may take %d", size.rest, NEAP_MAX_MEMORY);
+    if (size.members > NEAP_MAX_MEMBERS_MEMORY)
+        neap_raise(L, "ctx.memory.members takes %zu bytes as JSON, and may take %d", size.members,
+                   NEAP_MAX_MEMBERS_MEMORY);
     current->result = memory;
     return 0;
 }
@@ -341,9 +355,11 @@ int neap_script_memory(cJSON **out, neap_script *script, neap_error *err)
     return rc;
 }
 
-static size_t size_of(neap_arena *arena, const cJSON *value)
+/* An entry that is too large must leave room for the others. */
+static bool is_modest(neap_arena *arena, const cJSON *entry_in_table)
 {
-    return strlen(neap_json_text(arena, value, NEAP_JSON_COMPACT));
+    memory_size size = measure_memory(arena, entry_in_table);
+    return size.members <= NEAP_MAX_MEMBERS_MEMORY && size.rest <= NEAP_MAX_MEMORY / 2;
 }
 
 cJSON *neap_script_salvage_memory(neap_script *script, const cJSON *stored)
@@ -356,11 +372,11 @@ cJSON *neap_script_salvage_memory(neap_script *script, const cJSON *stored)
         call current = {.script = script, .section = entry->string};
         neap_error err = NEAP_ERROR_INIT;
         if (run(read_memory_entry, &current, &err) == NEAP_OK && current.result &&
-            size_of(arena, current.result) <= NEAP_MAX_MEMORY / 2)
+            is_modest(arena, current.result))
             neap_json_set(arena, memory, entry->string,
                           neap_json_copy(arena, neap_json_get(current.result, entry->string)));
     }
-    return size_of(arena, memory) <= (size_t)2 * NEAP_MAX_MEMORY ? memory : neap_json_copy(arena, stored);
+    return measure_memory(arena, memory).rest <= (size_t)2 * NEAP_MAX_MEMORY ? memory : neap_json_copy(arena, stored);
 }
 
 const neap_effects *neap_script_effects(const neap_script *script)

@@ -1,6 +1,8 @@
 -- Reads `size`, and says which members are missing and which are too many.
 local size = {}
 
+local MOST = 1000
+
 ---@param set neap.Set
 ---@param id integer
 ---@return string
@@ -38,7 +40,10 @@ end
 ---@param set neap.Set
 function size.read(set)
   local wanted = set.hooks.size(set.ctx, set)
-  if type(wanted) == "table" then
+  local many = type(wanted) == "table" and #wanted or type(wanted) == "number" and wanted or 0
+  if many > MOST then
+    set.ctx:refuse(("%s would have %s members, and a set may have %d"):format(set.name, many, MOST))
+  elseif type(wanted) == "table" then
     return read_list(set, wanted)
   end
   local count = type(wanted) == "number" and math.tointeger(wanted)
