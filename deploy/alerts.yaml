@@ -64,6 +64,18 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The operation {{ $labels.operation }} of policy {{ $labels.policy }} has failed."
+      - alert: NeapWindowInvalid
+        expr: neap_parent_waiting{reason="InvalidWindow"} unless on (job, instance) leader_election_master_status == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The window of {{ $labels.parent }} ({{ $labels.policy }}) cannot be read, so its changes wait."
+      - alert: NeapApprovalOverdue
+        expr: neap_parent_waiting{reason="AwaitingApproval"} unless on (job, instance) leader_election_master_status == 0
+        for: 7d
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $labels.parent }} ({{ $labels.policy }}) has waited a week for an approval."
       - alert: NeapParentsDegraded
         expr: neap_parents_degraded > 0 unless on (job, instance) leader_election_master_status == 0
         for: 15m
@@ -79,6 +91,7 @@ groups:
       - alert: NeapPolicyRolloutStuck
         expr: >-
           neap_parents_moving > 0 and changes(neap_parents_updated[30m]) == 0
+          unless neap_parents_ready == neap_parents
           unless on (job, instance) leader_election_master_status == 0
         for: 30m
         labels: {severity: warning}

@@ -12,6 +12,7 @@ imagePullSecrets: []
 #     enabled: true
 #     params: {}     # the Policy's spec.params
 #     rollout: {}    # the Policy's spec.rollout
+#     annotations: {}  # the Policy's, such as a default neap.dev/window
 #     shared: false  # true: something else installs the CRD and the Policy, and this release needs only RBAC
 policies: {}
 

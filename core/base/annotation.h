@@ -10,4 +10,7 @@ bool neap_means_no(const char *value);
 /** The value of the annotation, or NULL if `object` lacks it or it means no. */
 const char *neap_asked(const cJSON *object, const char *key);
 
+/** Those of a Policy's annotations that are defaults for its parents, or NULL if there are none. */
+cJSON *neap_defaults_among(const cJSON *annotations, neap_arena *arena);
+
 #endif

@@ -110,6 +110,7 @@ static void read_policy(entry *e, const neap_object *object)
     neap_arena_release(&e->seen_arena);
     e->version = neap_arena_strdup(&e->seen_arena, neap_object_version(object));
     e->status = neap_json_copy(&e->seen_arena, neap_json_get(policy, "status"));
+    e->annotations = neap_json_copy(&e->seen_arena, neap_json_at(policy, "/metadata/annotations"));
     neap_writer_notice_change(&e->status_writer);
     int64_t generation = neap_json_int(policy, "/metadata/generation", 0);
     if (!e->draft.version || generation != e->generation) {
@@ -173,6 +174,9 @@ static void serve(entry *e)
         neap_controller_serve(catalog->controller, newest->revision.policy, newest->revision.params);
     else
         roll(e);
+    neap_served *served = neap_controller_find(catalog->controller, e->name);
+    if (served)
+        neap_served_set_defaults(served, e->annotations);
 }
 
 static bool knows_history(const neap_catalog *catalog)

@@ -19,7 +19,7 @@ typedef struct entry {
 
     neap_arena seen_arena;
     const char *version;
-    const cJSON *status;
+    const cJSON *status, *annotations;
 
     int64_t generation;
     policy_draft draft;

@@ -218,12 +218,12 @@ static bool changes_something(const neap_plan *plan)
         NEAP_JSON_EACH (member, plan->components[i].members)
             if (cJSON_IsFalse(neap_json_get(member, "current")))
                 return true;
-    return plan->steps != NULL;
+    return plan->steps || neap_json_int(plan->forecast, "/total", 0) > 0;
 }
 
 static bool take_turn(neap_revisions *all, neap_parent *p, const neap_plan *plan)
 {
-    if (plan->paused)
+    if (plan->paused || neap_json_get(plan->forecast, "waiting"))
         return false; /* it would hold a turn and never use it */
     if (has_room(all))
         set_moving(all, p, true);
@@ -257,7 +257,7 @@ static void offer_turn(neap_revisions *all)
 void neap_rollout_advance(neap_revisions *all, neap_parent *p, const neap_job_result *result)
 {
     neap_arena arena = NEAP_ARENA_INIT;
-    if (result->ready)
+    if (result->ready && !result->plan->forecast)
         set_moving(all, p, false);
     if (all->staged && result->parent)
         note_revision(all, p, result->parent, &arena);

@@ -1,6 +1,7 @@
 #include "served.h"
 
 #include "script/policy/versions.h"
+#include "base/annotation.h"
 #include "strays.h"
 
 #include <neap/log.h>
@@ -190,6 +191,7 @@ void neap_served_free(neap_served *s)
         neap_parent_free(s->parents.first);
     neap_revisions_release(&s->revisions);
     neap_informer_stop(&s->informer);
+    neap_arena_release(&s->defaults_arena);
     neap_arena_release(&s->arena);
     free(s);
 }
@@ -206,6 +208,18 @@ void neap_served_roll(neap_served *s, const neap_rollout *rollout, bool staged)
     if (neap_revisions_set(&s->revisions, rollout, staged, &s->host))
         start_afresh(s);
     neap_scheduler_kick(s->parents.scheduler);
+}
+
+void neap_served_set_defaults(neap_served *s, const cJSON *annotations)
+{
+    neap_arena arena = NEAP_ARENA_INIT;
+    const cJSON *defaults = neap_defaults_among(annotations, &arena);
+    bool changed = !neap_json_equal(defaults, s->defaults);
+    neap_arena_release(&s->defaults_arena);
+    s->defaults_arena = arena;
+    s->defaults = defaults;
+    if (changed)
+        neap_served_wake_all(s);
 }
 
 bool neap_served_synced(const neap_served *s)

@@ -15,6 +15,8 @@ typedef struct neap_served {
     neap_parents parents;
     neap_revision_host host;
     neap_revisions revisions;
+    neap_arena defaults_arena;
+    const cJSON *defaults; /* as in neap_pass */
     const char *withdrawn; /* what its parents are being told before it is retired, or NULL */
     int64_t retire_ms;     /* by when, whether or not they all have been */
     struct neap_served *next;
@@ -27,6 +29,8 @@ void neap_served_free(neap_served *s);
 /** Whether `policy` has the same parents. */
 bool neap_served_fits(const neap_served *s, const neap_policy *policy);
 void neap_served_roll(neap_served *s, const neap_rollout *rollout, bool staged);
+/** Takes the defaults among the annotations of its Policy, which may be NULL. */
+void neap_served_set_defaults(neap_served *s, const cJSON *annotations);
 void neap_served_wake_all(neap_served *s);
 /** Whether it has its kinds and its first lists, but for kinds that it may define itself. */
 bool neap_served_synced(const neap_served *s);

@@ -98,7 +98,8 @@ static parent_totals add_up(const neap_served *s, int64_t wall_ms, neap_arena *a
         neap_member_counts_add(&totals.members, &summary->members);
         if (waited_s > (int64_t)totals.longest_wait_s)
             totals.longest_wait_s = (uint64_t)waited_s;
-        if (!summary->degraded && !summary->unavailable && !summary->gauges)
+        totals.pending_restarts += summary->pending_restarts;
+        if (!summary->degraded && !summary->unavailable && !summary->deferred && !summary->gauges)
             continue;
         singled *t = NEAP_NEW(arena, singled, 1);
         *t = (singled){neap_parent_describe(p, arena), summary, totals.singled};

@@ -1,5 +1,7 @@
 #include "worker.h"
 
+#include "plan/reduced.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,6 +19,8 @@ typedef struct neap_worker {
     int64_t started_ms;
     bool releases; /* the parent has left the cache */
     bool only_repairs;
+    neap_arena arena;
+    const cJSON *upcoming; /* as in neap_pass */
 } neap_worker;
 
 static int64_t now(const neap_parent *p)
@@ -56,6 +60,7 @@ static void free_worker(neap_worker *worker)
     use(&worker->home, NULL);
     p->worker = NULL;
     p->job = NULL;
+    neap_arena_release(&worker->arena);
     free(worker);
 }
 
@@ -75,6 +80,8 @@ static bool prepare(void *arg, neap_pass *pass, neap_arena *arena)
     pass->revision = r->id;
     pass->fault = worker->only_repairs ? neap_arena_strdup(arena, worker->parent->runaway) : NULL;
     pass->moving = worker->parent->placement.moving;
+    pass->defaults = neap_json_copy(arena, worker->served->defaults);
+    pass->upcoming = worker->upcoming;
     return true;
 }
 
@@ -107,8 +114,10 @@ static void cool_down(const neap_worker *worker, const neap_plan *plan, const ne
 static bool end_trial(neap_worker *worker, const neap_plan *plan)
 {
     bool admitted = neap_rollout_admit(&worker->served->revisions, worker->parent, worker->revision, plan);
-    if (!admitted)
+    if (!admitted) {
         use(&worker->revision, worker->home);
+        worker->upcoming = neap_plan_upcoming(plan, &worker->arena);
+    }
     use(&worker->home, NULL);
     return !admitted || worker->parent->placement.moving;
 }

@@ -29,7 +29,7 @@ typedef struct tally {
     char text[];
 } tally;
 
-/** A parent that has series of its own, because it needs a person or has gauges. */
+/** A parent that has series of its own, because it needs a person, waits or has gauges. */
 typedef struct singled {
     const char *parent; /* "namespace/name" */
     const neap_summary *summary;
@@ -39,7 +39,7 @@ typedef struct singled {
 /** A policy's parents, as of the scrape under way. */
 typedef struct parent_totals {
     neap_member_counts members;
-    uint64_t longest_wait_s;
+    uint64_t longest_wait_s, pending_restarts;
     singled *singled;
 } parent_totals;
 

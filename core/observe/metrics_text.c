@@ -147,6 +147,9 @@ static void print_members(neap_buf *out, const figures *first)
                 "How long the parent that has waited longest has not been ready.");
     for (const figures *f = first; f; f = f->next)
         sample(&m, f, NULL, NULL, f->totals.longest_wait_s);
+    m = declare(out, "neap_pending_restarts", "gauge", "Pods that the forecasts have yet to restart.");
+    for (const figures *f = first; f; f = f->next)
+        sample(&m, f, NULL, NULL, f->totals.pending_restarts);
 }
 
 static void sample_reason(const family *m, const figures *f, const singled *t, const char *reason)
@@ -169,6 +172,10 @@ static void print_reasons(neap_buf *out, const figures *first)
     for (const figures *f = first; f; f = f->next)
         for (const singled *t = f->totals.singled; t; t = t->next)
             sample_reason(&m, f, t, t->summary->unavailable);
+    m = declare(out, "neap_parent_waiting", "gauge", "1 for each parent whose forecast waits.");
+    for (const figures *f = first; f; f = f->next)
+        for (const singled *t = f->totals.singled; t; t = t->next)
+            sample_reason(&m, f, t, t->summary->deferred);
 }
 
 /* The first name after `last`, or NULL. The series of one metric must stand together. */

@@ -66,6 +66,8 @@ void neap_summary_note_plan(neap_summary *summary, const neap_plan *plan)
     }
     NEAP_JSON_EACH (row, neap_plan_operations(plan))
         summary->members.operations += !neap_phase_is_final(neap_json_str(row, "/phase"));
+    set_reason(&summary->deferred, neap_json_str(plan->forecast, "/waiting/reason"));
+    summary->pending_restarts = (uint32_t)neap_json_int(plan->forecast, "/restarts", 0);
     set_reason(&summary->unavailable,
                neap_json_str(find_false(plan->effects.conditions, "Available"), "/reason"));
 }
@@ -91,6 +93,7 @@ void neap_summary_release(neap_summary *summary)
     drop_gauges(summary);
     free(summary->degraded);
     free(summary->unavailable);
+    free(summary->deferred);
 }
 
 void neap_member_counts_add(neap_member_counts *total, const neap_member_counts *more)

@@ -76,6 +76,8 @@ static void add_pass(neap_buf *inputs, const neap_pass *pass)
     add_text(inputs, pass->fault);
     add_json(inputs, pass->results);
     add_json(inputs, pass->taken);
+    add_json(inputs, pass->defaults);
+    add_json(inputs, pass->upcoming);
     add_json(inputs, pass->unavailable);
 }
 

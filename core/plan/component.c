@@ -83,6 +83,12 @@ static bool is_terminating(const slot *at)
     return neap_json_at(at->live, "/metadata/deletionTimestamp") != NULL;
 }
 
+static void await_deletion(planner *p, const slot *at)
+{
+    neap_planner_unready(p, at->desired->component,
+                         neap_arena_printf(p->arena, "%s: being deleted", neap_planner_describe(p, at)));
+}
+
 static neap_step *step_for(planner *p, slot *at)
 {
     if (!at->live)
@@ -110,8 +116,7 @@ static void plan_child(planner *p, slot *at)
         step->held = state->held;
 
     if (terminating) {
-        neap_planner_unready(p, index,
-                             neap_arena_printf(p->arena, "%s: being deleted", neap_planner_describe(p, at)));
+        await_deletion(p, at);
     } else if (step && !is_formality(step, at)) {
         state->pending = true;
         neap_planner_unready(
@@ -120,6 +125,18 @@ static void plan_child(planner *p, slot *at)
                        : neap_arena_printf(p->arena, "%s: %s", neap_planner_describe(p, at), step->reason));
     } else if (at->live) {
         judge(p, at);
+    }
+}
+
+void neap_plan_judge_children(planner *p, size_t index)
+{
+    for (const slot *at = p->slots; at; at = at->hh.next) {
+        if (!at->desired || at->desired->component != index || !at->live)
+            continue;
+        if (!is_terminating(at))
+            judge(p, at);
+        else if (!neap_once_done(at))
+            await_deletion(p, at);
     }
 }
 
@@ -200,6 +217,7 @@ int neap_plan_component(planner *p, size_t index, neap_error *err)
     neap_output output = {0};
     if (call_component(&output, p, index, err) < 0)
         return err->code;
+    p->progress[index].output = output;
     state->members = output.members;
     state->summary = output.summary;
     if (plan_objects(p, index, output.objects, err) < 0 || neap_plan_actions(p, index, &output, err) < 0)
@@ -214,7 +232,7 @@ int neap_plan_aside(const char **waiting, planner *p, const char *name, const ne
 {
     size_t index = p->plan->component_count;
     p->plan->components[index] = (neap_component_state){.name = name, .ready = true};
-    p->progress[index] = (progress){0};
+    p->progress[index] = (progress){.output = *output};
     if (plan_objects(p, index, output->objects, err) < 0 || neap_plan_actions(p, index, output, err) < 0)
         return err->code;
     *waiting = p->plan->components[index].waiting;

@@ -48,7 +48,7 @@ static const char *first_wait(const planner *p)
     const neap_component_state *found = NULL;
     for (size_t i = 0; i < plan->component_count; i++) {
         const neap_component_state *state = &plan->components[i];
-        if (state->waiting && (!found || (found->held && !state->held)))
+        if (state->waiting && !p->progress[i].only_waits && (!found || (found->held && !state->held)))
             found = state;
     }
     if (found)
@@ -105,7 +105,7 @@ void neap_plan_conclude(planner *p)
     plan->ready = !plan->waiting;
     for (size_t i = 0; i < plan->component_count; i++)
         record_component(p, i);
-    if (p->pass->moving && !plan->ready)
+    if (p->pass->moving && (!plan->ready || plan->forecast))
         neap_json_set(p->arena, plan->record->next, "moving", neap_json_bool(p->arena, true));
 }
 
@@ -118,6 +118,7 @@ void neap_plan_give_up(planner *p, const neap_error *err)
         plan->failure = NEAP_OK;
     plan->steps = NULL;
     plan->anchor = NULL;
+    plan->forecast = NULL;
     plan->desired = neap_json_array(p->arena);
     plan->events = neap_json_array(p->arena);
     plan->component_count = 0;

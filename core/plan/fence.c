@@ -3,6 +3,7 @@
  * settled: it has happened, or it no longer can. An earlier leader's request may still be on its way, but it
  * names the target's resourceVersion, so marking the target with a higher counter makes it fail.
  */
+#include "history.h"
 #include "planner.h"
 
 #include <stdlib.h>
@@ -52,6 +53,10 @@ static cJSON *describe_step(const neap_plan *plan, const neap_step *step, neap_a
         lifetime = ACTION_SLACK_S + neap_json_int(neap_json_first(step->body), "/timeout", 10);
     }
     neap_json_set_str(arena, entry, "until", neap_time_format(plan->now_ms + lifetime * 1000, 0).text);
+    for (const neap_history_note *note = plan->record->notes; note; note = note->next)
+        if (note->step == step)
+            neap_json_set_str(arena, neap_json_set(arena, entry, "entry", neap_json_copy(arena, note->entry)),
+                              "time", neap_time_format(plan->now_ms, 0).text);
     return entry;
 }
 
@@ -179,6 +184,17 @@ cJSON *neap_fence_removed(const planner *p)
     return uids;
 }
 
+/* Nothing tells what became of an action whose answer no process has seen. */
+static void chronicle(planner *p, const cJSON *recorded, outcome end)
+{
+    bool unseen = end == NOT_TAKEN && neap_json_get(recorded, "key") && witnessed(p) == UNSETTLED;
+    cJSON *entry = neap_json_get(recorded, "entry");
+    if (unseen && cJSON_IsObject(entry))
+        neap_json_set(p->arena, entry, "unconfirmed", neap_json_bool(p->arena, true));
+    if (unseen || end == TAKEN)
+        neap_history_append(p->plan->record->next, entry, neap_planner_now(p), p->arena);
+}
+
 void neap_plan_settle(planner *p)
 {
     const struct neap_record *record = p->plan->record;
@@ -199,6 +215,7 @@ void neap_plan_settle(planner *p)
     if (end == TAKEN)
         neap_json_set_str(p->arena, fence, "removed", neap_json_str(recorded, "/uid"));
     if (end != UNSETTLED) {
+        chronicle(p, recorded, end);
         neap_json_remove(fence, "step");
         return;
     }

@@ -6,7 +6,7 @@
 
 /* What people set. Policies may use further keys, so one that resembles none of these is left alone. */
 static const char *const names[] = {"paused",  "skip-finalize", "create-again", "restart",
-                                    "replace", "protect",       "prune"};
+                                    "replace", "protect",       "prune", "window", "approval", "approved-by", "approved"};
 
 static const char *name_like(const char *name)
 {
@@ -76,6 +76,9 @@ static void check_place(planner *p, const slot *at)
         {NEAP_ANNOTATION_PAUSED, NULL},
         {NEAP_ANNOTATION_SKIP_FINALIZE, NULL},
         {NEAP_ANNOTATION_CREATE_AGAIN, NULL},
+        {NEAP_ANNOTATION_WINDOW, NULL},
+        {NEAP_ANNOTATION_APPROVAL, NULL},
+        {NEAP_ANNOTATION_APPROVED, NULL},
         {NEAP_KEY_PREFIX "restart", "Pod"},
         {NEAP_KEY_PREFIX "replace", "PersistentVolumeClaim"},
     };

@@ -3,6 +3,7 @@
 
 #include "script/policy/versions.h"
 
+#include "forecast/forecast.h"
 #include "operations/operations.h"
 #include "script/policy/memory.h"
 
@@ -130,9 +131,12 @@ static int converge(planner *p, neap_error *err)
         (!p->fallback->skips_validate && neap_script_validate(p->script, err) < 0))
         return err->code;
     p->stage = STAGE_COMPONENT;
-    for (; p->component < p->plan->component_count; p->component++)
+    neap_forecast_begin(p);
+    for (; p->component < p->plan->component_count; p->component++) {
         if (neap_plan_component(p, p->component, err) < 0)
             return err->code;
+        neap_forecast_component(p, p->component);
+    }
     if (neap_operations_advance(p, err) < 0 || call_status(p, err) < 0)
         return err->code;
     if (!p->fallback->cause.code)
@@ -178,6 +182,7 @@ static int decide(planner *p, neap_error *err)
     neap_plan_guard(p);
     neap_plan_guard_claims(p);
     neap_plan_access(p);
+    neap_forecast_end(p);
     neap_plan_settle(p);
     neap_plan_misspelt(p);
     return NEAP_OK;
@@ -237,6 +242,11 @@ neap_plan *neap_plan_build_waiting(const neap_pass *pass, const neap_patience *p
         neap_read *reads = p.reader.reads;
         p = fresh;
         rc = attempt(&p, reads, &err);
+    }
+    if (rc == NEAP_OK && (fresh.assumed = neap_forecast_revised(&p))) {
+        fresh.basis.partial = true;
+        p = fresh;
+        rc = attempt(&p, NULL, &err);
     }
     if (rc < 0 && rc != NEAP_EASK && neap_fallback_revert(&f, &p, &err)) {
         fresh.basis.partial = true; /* what the first attempt read is forgotten */

@@ -58,6 +58,8 @@ typedef struct progress {
     bool unchanged;           /* its desired state is the one last applied */
     bool pending;             /* it has objects to write */
     bool waits;               /* it called ctx:wait, or an action of its own is open */
+    bool only_waits;          /* nothing keeps it from being ready but a window or an approval */
+    neap_output output;
 } progress;
 
 /** The part of a plan from which the parent's writes are made. */
@@ -73,6 +75,9 @@ struct neap_record {
     int64_t next_slot_ms;
     bool untouchable;     /* nothing may be written to the parent */
     neap_basis basis;
+
+    const char *invalid_rule;              /* why its window or approval cannot be read, or NULL */
+    const struct neap_history_note *notes; /* for its disruptive steps */
 };
 
 typedef enum {
@@ -102,6 +107,8 @@ typedef enum {
     STAGE_MEMORY,
 } attempt_stage;
 
+typedef struct neap_forecaster neap_forecaster;
+
 /** One attempt at a pass. */
 typedef struct planner {
     const neap_pass *pass;
@@ -111,6 +118,8 @@ typedef struct planner {
     neap_script *script;
     const neap_patience *patience; /* or NULL */
     const fallback *fallback;
+    neap_forecaster *forecaster; /* NULL in a teardown */
+    const cJSON *assumed;        /* see neap_forecast_revised */
     attempt_stage stage; /* how far it has come, and in which component */
     size_t component;
 
@@ -254,6 +263,8 @@ int neap_plan_component(planner *p, size_t index, neap_error *err);
  */
 int neap_plan_aside(const char **waiting, planner *p, const char *name, const neap_output *output,
                     neap_error *err);
+/** Makes the component unready for each of its existing children that is. */
+void neap_plan_judge_children(planner *p, size_t index);
 /** The component's entry in the next record. */
 cJSON *neap_component_record(planner *p, size_t index);
 int neap_plan_actions(planner *p, size_t component, const neap_output *output, neap_error *err);

@@ -100,6 +100,28 @@ static void add_standard(builder *b, const neap_plan *plan, const neap_failure *
         fault.message);
 }
 
+static const char *progress_of(const cJSON *forecast, neap_arena *arena)
+{
+    const cJSON *next = neap_json_at(forecast, "/steps/0");
+    if (!next)
+        return "the last disruption is not over yet";
+    return neap_arena_printf(arena, "%s %s: %s", neap_json_str(next, "/verb"), neap_json_str(next, "/name"),
+                             neap_json_str(next, "/reason"));
+}
+
+static void add_up_to_date(builder *b, const neap_plan *plan)
+{
+    const cJSON *waiting = neap_json_get(plan->forecast, "waiting");
+    if (plan->error)
+        add(b, "UpToDate", "False", plan->degraded_reason, "neap only repairs");
+    else if (waiting)
+        add(b, "UpToDate", "False", neap_json_str(waiting, "/reason"), neap_json_str(waiting, "/message"));
+    else if (plan->forecast)
+        add(b, "UpToDate", "False", plan->paused ? "Paused" : "RollingOut", progress_of(plan->forecast, b->arena));
+    else
+        add(b, "UpToDate", "True", "UpToDate", plan->record->invalid_rule);
+}
+
 /* What a failed or final pass leaves as it is: the fields that the policy wrote before. */
 static cJSON *last_fields(const neap_plan *plan, const cJSON *parent, neap_arena *arena)
 {
@@ -143,6 +165,8 @@ cJSON *neap_status_build(const neap_plan *plan, const cJSON *parent, const neap_
         add_copy(&b, condition);
     if (plan->record->misspelt)
         add(&b, "Misspelt", "True", "MisspeltKey", plan->record->misspelt);
+    if (evaluated)
+        add_up_to_date(&b, plan);
 
     /* Another controller's conditions survive only if they are sent too, unless the list is keyed. */
     bool shared =

@@ -134,6 +134,7 @@ static int build_plan(neap_preview *preview, preview_job *job, neap_error *err)
         .health = preview->workspace->health,
         .parent = job->parent.object,
         .params = preview->params,
+        .defaults = neap_json_get(preview->workspace->defaults, job->policy->name),
         .taken = job->taken,
         .now_ms = preview->now_ms,
     };

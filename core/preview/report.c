@@ -117,6 +117,7 @@ static void add_plan(const reporter *r, cJSON *entry, const preview_job *job)
     set_text(r, entry, "waiting", plan->waiting);
     set_text(r, entry, "degraded", plan->degraded);
     neap_json_set(r->arena, entry, "restarts", impact.restarted);
+    set_tree(r, entry, "forecast", plan->forecast);
     set_tree(r, entry, "events", plan->events);
     set_tree(r, entry, "logs", plan->effects.logs);
     if (neap_json_first(plan->effects.gauges))

@@ -177,6 +177,7 @@ static cJSON *new_snapshot(const neap_preview *real, const cJSON *checks, neap_a
     neap_json_set(arena, snapshot, "doubts", neap_json_array(arena));
     neap_json_set(arena, snapshot, "policies", neap_json_object(arena));
     neap_json_set(arena, snapshot, "params", neap_json_copy(arena, real->params));
+    neap_json_set(arena, snapshot, "defaults", neap_json_copy(arena, real->workspace->defaults));
     neap_json_set(arena, snapshot, "parents", neap_json_array(arena));
     neap_json_set(arena, snapshot, "objects", neap_json_array(arena));
     neap_json_set(arena, snapshot, "answers", neap_json_object(arena));

@@ -138,6 +138,8 @@ int preview_snapshot_load(preview_inputs *inputs, preview_workspace *workspace, 
     NEAP_JSON_EACH (param, neap_json_get(entry->object, "params"))
         if (!neap_json_get(workspace->params, param->string))
             neap_json_set_str(workspace->arena, workspace->params, param->string, param->valuestring);
+    NEAP_JSON_EACH (defaults, neap_json_get(entry->object, "defaults"))
+        preview_workspace_learn_defaults(workspace, defaults->string, defaults);
     inputs->snapshot = entry->object;
     return NEAP_OK;
 }

@@ -1,7 +1,7 @@
 /*
  * A snapshot is a document that holds all that the passes of one `plan --live` depended on:
  *
- *   apiVersion: neap.dev/v1, kind: Snapshot, version, time, seed, params,
+ *   apiVersion: neap.dev/v1, kind: Snapshot, version, time, seed, params, defaults,
  *   policies: {NAME: revision}, kinds: [description], parents: [object], objects: [object],
  *   answers: {KEY: answer}, checks: {STEP: check}, doubts: [text]
  */

@@ -1,5 +1,7 @@
 #include "workspace.h"
 
+#include "base/annotation.h"
+
 #include "plan/declare.h"
 
 #include <neap/selector.h>
@@ -69,6 +71,17 @@ static bool is_of_kind(const cJSON *object, const char *id)
         return false;
     const char *rest = id + strlen(api_version);
     return *rest == '/' && neap_json_is(object, "/kind", rest + 1);
+}
+
+void preview_workspace_learn_defaults(preview_workspace *workspace, const char *name, const cJSON *annotations)
+{
+    neap_arena *arena = workspace->arena;
+    if (!name || neap_json_get(workspace->defaults, name))
+        return;
+    cJSON *defaults = neap_defaults_among(annotations, arena);
+    if (!workspace->defaults)
+        workspace->defaults = neap_json_object(arena);
+    neap_json_set(arena, workspace->defaults, name, defaults ? defaults : neap_json_object(arena));
 }
 
 bool preview_policy_serves(const neap_policy *policy, const cJSON *object)

@@ -23,6 +23,8 @@ typedef struct preview_workspace {
     /** If set, asked to add a kind that is not known. NEAP_ENOTFOUND says that there is none. */
     int (*discover)(struct preview_workspace *workspace, const char *id, neap_error *err);
     void *discover_arg;
+
+    cJSON *defaults; /* by policy name: the window and the approval on its Policy object; or NULL */
 } preview_workspace;
 
 void preview_workspace_free(preview_workspace *workspace);
@@ -32,6 +34,9 @@ int preview_workspace_kind(const neap_kind **out, preview_workspace *workspace, 
                            neap_error *err);
 /** Makes sure of every kind that a policy names. */
 int preview_workspace_require_kinds(preview_workspace *workspace, neap_error *err);
+
+/** Takes the defaults from a Policy object's annotations, unless that policy has some already. */
+void preview_workspace_learn_defaults(preview_workspace *workspace, const char *name, const cJSON *annotations);
 
 /** Whether `object` is of the policy's parent kind and has the labels that it selects. */
 bool preview_policy_serves(const neap_policy *policy, const cJSON *object);

@@ -16,7 +16,7 @@ static const char *event_reason(const neap_step *step)
     case NEAP_ANNOTATE:
         return NULL;
     case NEAP_UPDATE:
-        return step->drift ? "Repaired" : NULL;
+        return step->drift ? "Repaired" : step->restarts ? "Restarting" : NULL;
     case NEAP_ADOPT:
         return "Adopted";
     case NEAP_RECREATE:

@@ -40,6 +40,9 @@ kind: Policy
 metadata:
   name: {{ $name }}
   labels: {{- merge (dict) $.Values.policySelector (include "neap.labels" $ | fromYaml) | toYaml | nindent 4 }}
+  {{- with $policy.annotations }}
+  annotations: {{- toYaml . | nindent 4 }}
+  {{- end }}
 spec:
   source: |
     return require("neap.policies.{{ $name }}")

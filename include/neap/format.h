@@ -31,4 +31,12 @@
 #define NEAP_ANNOTATION_SKIP_FINALIZE "neap.dev/skip-finalize"
 #define NEAP_ANNOTATION_CREATE_AGAIN "neap.dev/create-again"
 
+/* Likewise, or on a Policy for all its parents. */
+#define NEAP_ANNOTATION_WINDOW "neap.dev/window"
+#define NEAP_ANNOTATION_APPROVAL "neap.dev/approval"
+#define NEAP_ANNOTATION_APPROVED "neap.dev/approved"
+
+/* Written on parents by `neap approve`: the forecast's id, a colon and a user's name. */
+#define NEAP_ANNOTATION_APPROVED_BY "neap.dev/approved-by"
+
 #endif

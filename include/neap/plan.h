@@ -44,6 +44,7 @@ typedef struct neap_step {
     bool disruptive;         /* runs alone, behind the fence */
     const char *propagation; /* of a deletion: "Background", "Foreground" or "Orphan" */
     struct neap_step *next;
+    bool restarts; /* an update after which Kubernetes restarts the object's Pods */
 } neap_step;
 
 /** Whether the step deletes or disrupts something, and so needs fresh reads and the fence. */
@@ -81,6 +82,9 @@ typedef struct neap_pass {
     bool moving;          /* a rollout has moved the parent to this revision: recorded until it is ready */
     const char *fault;    /* if set, the pass fails with this message, and only `repair` is called */
     int64_t taken_step;   /* the fence counter of a step that this process saw succeed, or 0 */
+
+    const cJSON *defaults; /* the Policy's annotations, for a window and an approval; or NULL */
+    const cJSON *upcoming; /* the record that the revision it waits to move to would write, or NULL */
 } neap_pass;
 
 /** How often a pass may run again with more answers before it counts as endless. */
@@ -125,6 +129,8 @@ typedef struct neap_plan {
      * the same, this is a fallback: every component is held, and only repairs run.
      */
     neap_code failure;
+
+    const cJSON *forecast; /* as in docs/approvals.md, or NULL if nothing is to be disturbed */
 } neap_plan;
 
 neap_plan *neap_plan_build(const neap_pass *pass, neap_arena *arena);

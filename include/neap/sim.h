@@ -12,6 +12,7 @@ typedef struct neap_scenario {
     neap_kinds *kinds; /* learns the CRDs that steps apply */
     const char *ns;    /* for objects that name none */
     cJSON *steps, *bad_images;
+    int64_t start_ms; /* since 1970; if set, it outranks the simulation's `epoch_ms` */
 } neap_scenario;
 
 neap_scenario neap_scenario_make(neap_kinds *kinds, const char *ns, neap_arena *arena);
@@ -39,6 +40,8 @@ typedef struct neap_simulation {
     /** If set, told how many fault schedules have been run. */
     void (*progress)(size_t done, size_t count);
     bool changes; /* report each step's `changes`: the objects that it altered, before and after */
+
+    const cJSON *defaults; /* the annotations of Policy objects, by policy name; or NULL */
 } neap_simulation;
 
 /*

@@ -116,6 +116,7 @@ function Context:probe(requests) end
 ---@field delete? neap.Object|neap.Target
 ---@field disruptive? boolean Run it alone, behind the fence. Evictions and deletions always are.
 ---@field repair? boolean Run it even while the component is held.
+---@field permitted? boolean It waits for no window or approval: `ctx:permits` has agreed, or it need not.
 
 ---Adds a step that runs after the component's objects are written. It is repeated, with backoff, for as long
 ---as passes ask for it, so it must be idempotent. The component is not ready meanwhile, unless it succeeded.
@@ -128,6 +129,38 @@ function Context:act(action) end
 ---@param uid string?
 ---@return boolean
 function Context:removed(uid) end
+
+---A line of the parent's forecast.
+---@class neap.Disruption
+---@field verb "restart"|"remove"|"replace"|"stop"|"switchover"|"delete"|"act"
+---@field name string
+---@field kind? string "Pod" by default.
+---@field target string What it leads to. With the verb this is what gets approved, so it must not vary with roles.
+---@field reason? string
+---@field primary? boolean It waits under `neap.dev/approval: primary`.
+---@field deletes? string[] The claims that go with it.
+---@field begun? boolean It does not wait: it is under way, or is a repair.
+---@field from? string The target that would undo it.
+---@field broken? boolean It stops nothing that serves, and so does not wait if it undoes an earlier one.
+---@field unlisted? boolean An approval covers it, but only a change of roles would bring it about.
+
+---Whether the window and the approval let a disruption begin now. Ask before its first action.
+---@param disruption neap.Disruption
+---@return boolean
+---@return string? why_not
+function Context:permits(disruption) end
+
+---Announces all disruptions that the component has ahead, in order. If one must wait, the component is unready
+---for those that come after it, and the parent stays ready.
+---@param disruptions neap.Disruption[]
+function Context:forecast(disruptions) end
+
+---The fields that differ, and the cause, as in "image pg:1 -> pg:2 (spec generation 5)". `objects` are the
+---ConfigMaps that the Pod mounts. If the first Pod is a live one, only the fields of the second are compared.
+---@param before { pod: table, objects?: neap.Object[] }
+---@param after { pod: table, objects?: neap.Object[] }
+---@return string?
+function Context:changes(before, after) end
 
 ---Says that the component is not ready. Its objects are still applied, and nothing is pruned.
 ---@param reason string

@@ -36,6 +36,8 @@
 ---@field pod? neap.Object Nil while it is missing, which counts as disrupted.
 ---@field revision? string
 ---@field current boolean
+---@field target? string The revision that it is to get. An approval covers that one.
+---@field template? table What it is to become, so that a reason can name the field.
 
 ---@class neap.ClaimTemplate
 ---@field metadata neap.Metadata `name` names the Pod's volume; the claim is `<name>-<member>`.
@@ -68,6 +70,9 @@
 ---@field claims? string[] The claims that have held its data.
 ---@field stop? string The uid of a Pod that neap means to stop.
 ---@field turn? string The uid of a Pod that neap has stopped, so the next may have a new revision.
+---@field target? string That of the disruption for which it has passed its gates, or is being prepared.
+---@field begun? boolean A hook has acted for that disruption, which so waits for nothing any more.
+---@field discard? boolean Its claims go with it.
 ---@field untried? boolean It has never served at this revision.
 ---@field starting? boolean Its present Pod has not served yet.
 ---@field down? integer When it was first found both due to go and not serving.
@@ -116,12 +121,15 @@
 ---@field lacks? string[] The improvements that would change its Pod.
 ---@field blueprint neap.Blueprint
 ---@field desired? neap.Revision
+---@field borrowed? neap.ForeignPod
+---@field reason? string Why it restarts.
 ---@field revisions neap.Object[]
 
 ---@class neap.Revision
 ---@field hash string Of the Pod without improvements.
 ---@field level? string Which improvements the Pod has.
 ---@field pod neap.Object
+---@field plain? neap.Object The desired Pod without improvements.
 ---@field objects neap.Object[]
 
 ---Answers true, or false and a reason. A hook that acts is called in every pass until it answers true.

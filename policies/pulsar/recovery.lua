@@ -17,7 +17,8 @@ end
 ---@return neap.Object[]
 function recovery.await_bookies(ctx)
   local set = members.get(names.set(ctx, "bookie"))
-  if not (set and set.members[1]) or set:where(is_changing)[1] and not bookies.lack_copies(ctx, set) then
+  local changing = set and not set.deferred and set:where(is_changing)[1]
+  if not (set and set.members[1]) or changing and not bookies.lack_copies(ctx, set) then
     ctx:wait("the bookies go first")
   end
   return {}

@@ -14,7 +14,20 @@ tests:
       - {series: 'neap_parents_updated{job="neap",instance="b",policy="stuck"}', values: 2+0x60}
       - {series: 'neap_parents_moving{job="neap",instance="a",policy="busy"}', values: 2+0x60}
       - {series: 'neap_parents_updated{job="neap",instance="a",policy="busy"}', values: 2+1x60}
+      - {series: 'neap_parents_moving{job="neap",instance="a",policy="waiting"}', values: 1+0x60}
+      - {series: 'neap_parents_updated{job="neap",instance="a",policy="waiting"}', values: 1+0x60}
+      - {series: 'neap_parents_ready{job="neap",instance="a",policy="waiting"}', values: 3+0x60}
+      - {series: 'neap_parents{job="neap",instance="a",policy="waiting"}', values: 3+0x60}
+      - series: 'neap_parent_waiting{job="neap",instance="a",policy="waiting",parent="shop/db",reason="InvalidWindow"}'
+        values: 1+0x60
+      - series: 'neap_parent_waiting{job="neap",instance="a",policy="waiting",parent="shop/zk",reason="AwaitingWindow"}'
+        values: 1+0x60
     alert_rule_test:
+      - alertname: NeapWindowInvalid
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: neap, instance: a, policy: waiting, parent: shop/db, reason: InvalidWindow}
+            exp_annotations: {summary: "The window of shop/db (waiting) cannot be read, so its changes wait."}
       - {alertname: NeapHasNoLeader, eval_time: 40m, exp_alerts: []}
       - alertname: NeapHasNoLeader
         eval_time: 55m

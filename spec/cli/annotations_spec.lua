@@ -76,7 +76,7 @@ describe("a misspelt key", function()
       return run:get("ModelKit/kit").status.conditions
     end
     assert.equal("Misspelt", conditions(annotate("true"))[4].type)
-    assert.equal(3, #conditions(annotate("true"), annotate(testing.null)))
+    assert.equal(4, #conditions(annotate("true"), annotate(testing.null)))
   end)
 end)
 

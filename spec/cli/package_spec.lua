@@ -101,9 +101,9 @@ describe("neap, with its checkout gone,", function()
   test("names its libraries' packages in the .deb", function()
     cli.assert_contains(
       process.output({ "dpkg-deb", "--field", package, "Depends" }),
+      "tzdata",
       "libcurl4",
-      "liblua5.4",
-      "tzdata"
+      "liblua5.4"
     )
   end)
 

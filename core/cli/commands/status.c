@@ -1,8 +1,7 @@
-#include "cli/input/files.h"
 #include "cli/input/follow.h"
 #include "cli/input/live.h"
+#include "cli/input/parents.h"
 #include "cli/input/resolve.h"
-#include "cli/input/target.h"
 #include "cli/output/print.h"
 #include "cli/output/status_lanes.h"
 #include "cli/output/status_report.h"
@@ -12,7 +11,6 @@
 #include <neap/text.h>
 
 #include <stdio.h>
-#include <string.h>
 
 typedef struct session {
     const cli_args *args;
@@ -24,27 +22,6 @@ typedef struct session {
     bool in_rows;
     cli_status_table table;
 } session;
-
-static int read_files(cJSON *objects, const cli_args *args, neap_error *err)
-{
-    if (args->operands.count > 0)
-        return neap_fail(err, NEAP_EINVALID, "give either KIND/NAME or -f FILE, not both");
-    cli_entry *entries = NULL;
-    if (cli_files_read(&entries, cli_values(args, "filename"), args->arena, err) < 0)
-        return err->code;
-    for (const cli_entry *entry = entries; entry; entry = entry->next)
-        neap_json_push(objects, entry->object);
-    return entries ? NEAP_OK : neap_fail(err, NEAP_EINVALID, "no object in %s", cli_value(args, "filename"));
-}
-
-static int read_one(cJSON *objects, const preview_cluster *cluster, const neap_kind *kind, const char *name,
-                    neap_arena *arena, neap_error *err)
-{
-    cJSON *object = NULL;
-    int rc = cli_target_get(&object, cluster, kind, name, arena, err);
-    neap_json_push(objects, object);
-    return rc;
-}
 
 static bool is_wanted(const session *s, const cJSON *object)
 {
@@ -83,27 +60,14 @@ static int read_all(cJSON *objects, session *s, neap_error *err)
     return NEAP_OK;
 }
 
-/* `*name` is NULL if only a kind was given. */
-static int parse_target(const char **kind, const char **name, const cli_args *args, neap_error *err)
-{
-    if (args->operands.count == 0)
-        return neap_fail(err, NEAP_EINVALID,
-                         "give a parent as KIND/NAME, or a file with -f; or see all parents with -A");
-    const char *first = args->operands.items[0], *slash = strchr(first, '/');
-    *kind = neap_arena_strndup(args->arena, first, strcspn(first, "/"));
-    *name = slash ? slash + 1 : args->operands.items[1];
-    if (!**kind || (slash && args->operands.count > 1) || (*name && (!**name || strchr(*name, '/'))))
-        return neap_fail(err, NEAP_EINVALID, "expected one KIND/NAME, not \"%s%s%s\"", first,
-                         args->operands.count > 1 ? " " : "",
-                         args->operands.count > 1 ? args->operands.items[1] : "");
-    return NEAP_OK;
-}
-
 static int read_cluster(cJSON *objects, session *s, neap_error *err)
 {
     const cli_args *args = s->args;
     const char *word = NULL;
-    if ((!s->fleet && parse_target(&word, &s->name, args, err) < 0) ||
+    if (!s->fleet && args->operands.count == 0)
+        return neap_fail(err, NEAP_EINVALID,
+                         "give a parent as KIND/NAME, or a file with -f; or see all parents with -A");
+    if ((!s->fleet && cli_parents_target(&word, &s->name, args, err) < 0) ||
         cli_cluster_open(&s->cluster, args, err) < 0)
         return err->code;
     s->ns = cli_switch(args, "all-namespaces") && !s->name ? NULL : s->cluster.ns;
@@ -115,7 +79,7 @@ static int read_cluster(cJSON *objects, session *s, neap_error *err)
     s->kinds->all = true;
     if (cli_resolve_kind(&s->kinds->kind, &s->workspace, &s->cluster, word, err) < 0)
         return err->code;
-    return s->name ? read_one(objects, &s->cluster, s->kinds->kind, s->name, args->arena, err)
+    return s->name ? cli_parents_read(objects, &s->cluster, s->kinds->kind, s->name, args, err)
                    : read_all(objects, s, err);
 }
 
@@ -209,7 +173,7 @@ static int show(session *s, neap_error *err)
     s->fleet = !files && args->operands.count == 0 &&
                (watch || cli_switch(args, "all-namespaces") || cli_switch(args, "brief") ||
                 cli_value(args, "namespace") || cli_value(args, "selector"));
-    if ((files ? read_files(objects, args, err) : read_cluster(objects, s, err)) < 0)
+    if ((files ? cli_parents_read_files(objects, args, err) : read_cluster(objects, s, err)) < 0)
         return err->code;
     s->in_rows = s->fleet || cli_switch(args, "brief") || (watch && !s->name);
     s->table.live = watch;

@@ -92,6 +92,16 @@ static const char *why_unserved(const preview_workspace *workspace, const previe
     return owned && !selected_out ? NULL : why;
 }
 
+/* A Policy object gives its defaults, and is an input only if a policy knows its kind. */
+static bool takes_as_policy(preview_workspace *workspace, const cJSON *object)
+{
+    if (!neap_json_is(object, "/apiVersion", "neap.dev/v1") || !neap_json_is(object, "/kind", "Policy"))
+        return false;
+    preview_workspace_learn_defaults(workspace, neap_json_str(object, "/metadata/name"),
+                                     neap_json_at(object, "/metadata/annotations"));
+    return !neap_kinds_find(workspace->kinds, "neap.dev/v1/Policy");
+}
+
 static int read_quietly(preview_inputs *out, preview_workspace *workspace, const cli_args *args,
                         cli_strings paths, neap_error *err)
 {
@@ -102,7 +112,7 @@ static int read_quietly(preview_inputs *out, preview_workspace *workspace, const
         preview_workspace_require_kinds(workspace, err) < 0)
         return err->code;
     for (const cli_entry *entry = entries; entry; entry = entry->next)
-        if (!preview_is_snapshot(entry->object) && add_entry(out, workspace, entry, err) < 0)
+        if (!preview_is_snapshot(entry->object) && !takes_as_policy(workspace, entry->object) && add_entry(out, workspace, entry, err) < 0)
             return err->code;
     return preview_inputs_select(out, workspace, cli_value(args, "selector"), err);
 }

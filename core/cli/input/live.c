@@ -45,6 +45,19 @@ static const char *common_namespace(const preview_inputs *files)
     return common;
 }
 
+/* Policies may be served from files, and whoever plans may not have the right to read the others. */
+static void read_defaults(preview_workspace *workspace, const preview_cluster *cluster)
+{
+    for (size_t i = 0; i < workspace->policy_count; i++) {
+        const char *name = workspace->policies[i]->name;
+        neap_request request = {"GET", neap_arena_printf(workspace->arena, "/apis/neap.dev/v1/policies/%s", name)};
+        neap_error err = NEAP_ERROR_INIT;
+        cJSON *policy = NULL;
+        if (neap_transport_fetch(&policy, cluster->transport, &request, "get", name, workspace->arena, &err) == NEAP_OK)
+            preview_workspace_learn_defaults(workspace, name, neap_json_at(policy, "/metadata/annotations"));
+    }
+}
+
 int cli_live_load(preview_inputs *out, preview_inputs *files, preview_workspace *workspace,
                   preview_cluster *cluster, const cli_args *args, neap_error *err)
 {
@@ -58,5 +71,6 @@ int cli_live_load(preview_inputs *out, preview_inputs *files, preview_workspace 
         cluster->narrow = common_namespace(files);
     if (preview_cluster_read(out, workspace, cluster, err) < 0)
         return err->code;
+    read_defaults(workspace, cluster);
     return preview_inputs_select(out, workspace, cli_value(args, "selector"), err);
 }

@@ -221,6 +221,7 @@ int cli_simulation_load(cli_simulation *out, const cli_args *args, neap_error *e
         cli_switch(args, "live") ? load_live(out, args, existing, err) : load_files(out, args, existing, err);
     if (rc < 0 || load_sequel(out, args, err) < 0 || require_kinds(workspace, err) < 0)
         return err->code;
+    out->setup.defaults = workspace->defaults;
     if (!out->scenario.steps->child)
         return neap_fail(err, NEAP_EINVALID,
                          "nothing to simulate: give the parents with -f FILE, or steps that apply them");

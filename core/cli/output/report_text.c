@@ -1,6 +1,7 @@
 #include "report_text.h"
 
 #include "diff.h"
+#include "forecast_text.h"
 #include "print.h"
 
 #include <neap/text.h>
@@ -146,6 +147,7 @@ static void print_parent(const printer *p)
         cli_line(CLI_RED, "  The API server rejects this parent.");
     print_steps(p);
     print_restarts(parent);
+    cli_forecast_print(neap_json_get(parent, "forecast"), "  ");
     print_waits(parent);
     print_operations(parent);
     if (neap_json_str(parent, "/degraded"))
@@ -205,7 +207,8 @@ bool cli_report_has_news(const cJSON *parent)
     return neap_json_true(parent, "/changed") || neap_json_at(parent, "/dryRun/message") ||
            neap_json_get(parent, "waiting") || neap_json_get(parent, "degraded") ||
            neap_json_true(parent, "/paused") || neap_json_first(neap_json_get(parent, "logs")) ||
-           neap_json_first(neap_json_get(parent, "events")) || neap_json_get(parent, "operations");
+           neap_json_first(neap_json_get(parent, "events")) || neap_json_get(parent, "operations") ||
+           neap_json_get(parent, "forecast");
 }
 
 void cli_report_print(const cJSON *report, bool brief, neap_arena *arena)

@@ -70,6 +70,7 @@ static void add_record(cJSON *policies, const cJSON *record, neap_arena *arena)
     copy_field(entry, "revision", record, "/revision", arena);
     neap_json_set(arena, entry, "components", components_of(record, arena));
     copy_field(entry, "step", record, "/fence/step", arena);
+    neap_json_remove(neap_json_get(entry, "step"), "entry");
     copy_field(entry, "forecast", record, "/forecast", arena);
     add_operations(entry, neap_json_get(record, "operations"), arena);
 }

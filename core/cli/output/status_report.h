@@ -23,6 +23,8 @@ typedef struct cli_health {
 
 /** In one word: the verdict, or "Unavailable", "Paused" or "Hibernating" where that matters more. */
 cli_health cli_status_health(const cJSON *report);
+/** The record of each policy that serves the object. */
+cJSON *cli_records_of(const cJSON *object, neap_arena *arena);
 
 /** The report as a tree, for people. */
 void cli_status_print(const cJSON *report, neap_arena *arena);

@@ -1,5 +1,6 @@
 #include "status_report.h"
 
+#include "forecast_text.h"
 #include "print.h"
 
 #include <neap/text.h>
@@ -133,6 +134,7 @@ static void print_policy(const cJSON *policy)
     if (step)
         cli_line(CLI_YELLOW, "Under way: %s %s %s: %s", text_at(step, "/verb"), slash ? slash + 1 : kind,
                  text_at(step, "/name"), text_at(step, "/reason"));
+    cli_forecast_print(neap_json_get(policy, "forecast"), "");
 }
 
 static bool is_outage(const cJSON *condition)
@@ -145,7 +147,8 @@ static void print_own_conditions(const cJSON *conditions)
     NEAP_JSON_EACH (condition, conditions) {
         const char *type = text_at(condition, "/type"), *message = text_at(condition, "/message");
         const char *since = is_outage(condition) ? text_at(condition, "/lastTransitionTime") : "";
-        if (!neap_same(type, "Ready") && !neap_same(type, "Progressing") && !neap_same(type, "Degraded"))
+        bool usual = neap_same(type, "UpToDate") && neap_json_is(condition, "/status", "True") && !*message;
+        if (!usual && !neap_same(type, "Ready") && !neap_same(type, "Progressing") && !neap_same(type, "Degraded"))
             cli_line(is_outage(condition) ? CLI_RED : CLI_PLAIN, "%s is %s (%s%s%s)%s%s", type,
                      text_at(condition, "/status"), text_at(condition, "/reason"), *since ? ", since " : "",
                      since, *message ? ": " : "", message);

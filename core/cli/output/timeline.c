@@ -1,5 +1,6 @@
 #include "timeline.h"
 
+#include "forecast_text.h"
 #include "print.h"
 
 #include <neap/text.h>
@@ -274,6 +275,9 @@ static void print_outcome(const section *part)
     const char *degraded = neap_json_str(step, "/degraded");
     if (!ready && degraded && !neap_same(degraded, neap_json_str(step, "/waiting")))
         cli_block(CLI_RED, "   ", neap_arena_printf(part->arena, "Degraded: %s", degraded));
+    NEAP_JSON_EACH (forecast, neap_json_get(step, "forecasts"))
+        if (neap_json_get(forecast, "waiting"))
+            cli_forecast_print(forecast, "   ");
     NEAP_JSON_EACH (drain, neap_json_get(step, "drains")) {
         if (!neap_json_true(drain, "/done"))
             cli_block(CLI_YELLOW, "   ",

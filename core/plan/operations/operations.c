@@ -1,6 +1,7 @@
 /* Starting and calling operations. One of each name runs at a time, the oldest request first. */
 #include "operations.h"
 
+#include "plan/forecast/forecast.h"
 #include "requests.h"
 
 /* For the Operations of a parent that has no namespace. */
@@ -169,6 +170,7 @@ static int call(planner *p, neap_requests *all, request *r, neap_error *err)
     neap_output output;
     const cJSON *op = neap_json_get(all->offered, r->operation);
     all->calling = r;
+    neap_forecast_enter_operation(p, neap_request_component(p, r));
     if (neap_script_operation(&output, p->script, r->operation, err) < 0)
         return err->code;
     const char *phase = neap_json_str(op, "/phase"), *message = neap_json_str(op, "/message");
@@ -182,6 +184,8 @@ static int call(planner *p, neap_requests *all, request *r, neap_error *err)
     const char *waiting = NULL;
     if (neap_plan_aside(&waiting, p, neap_request_component(p, r), &output, err) < 0)
         return err->code;
+    const char *refusal = neap_forecast_leave_operation(p);
+    waiting = refusal ? refusal : waiting;
     r->message = message && waiting ? neap_arena_printf(p->arena, "%s; %s", message, waiting)
                  : message          ? message
                                     : waiting;

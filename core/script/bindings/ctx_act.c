@@ -13,6 +13,7 @@ static const neap_shape action_fields[] = {
     {"delete", NEAP_IS_TABLE},
     {"disruptive", NEAP_IS_BOOLEAN},
     {"repair", NEAP_IS_BOOLEAN},
+    {"permitted", NEAP_IS_BOOLEAN},
     {0},
 };
 static const neap_shape action_shape = {.types = NEAP_IS_TABLE, .fields = action_fields};

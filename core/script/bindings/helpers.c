@@ -1,6 +1,7 @@
 /* The module "neap". */
 #include "base/annotation.h"
 #include "script/sandbox/convert.h"
+#include "script/sandbox/hashed.h"
 #include "script/sandbox/library.h"
 
 #include <neap/text.h>
@@ -107,6 +108,8 @@ static int hash(lua_State *L)
 {
     const neap_buf *text = canonical_argument(L);
     neap_digest digest = neap_digest_of(text->data, text->length);
+    if (neap_sandbox_of(L)->hashed)
+        neap_hashed_keep(neap_sandbox_of(L)->hashed, &digest, text);
     lua_pushstring(L, digest.hex);
     return 1;
 }

@@ -4,6 +4,7 @@
 
 #include "base/mask.h"
 #include "script/policy/waiter.h"
+#include "forecast.h"
 #include "script/sandbox/convert.h"
 #include "script/sandbox/shape.h"
 
@@ -27,12 +28,14 @@ struct neap_script {
     size_t objects, lines, draws;
     neap_masker masker;
     uint64_t random_blocks;
+    const neap_forecast_host *forecast; /* or NULL */
+    void *forecast_arg;
     cJSON *loose_draws; /* what ctx:random gave, until it turns up in a `once` object */
     int64_t deadline_ms; /* as in deadline.h */
 };
 
 extern const neap_binding neap_read_methods[], neap_probe_methods[], neap_act_methods[],
-    neap_report_methods[], neap_time_methods[], neap_operation_methods[];
+    neap_report_methods[], neap_time_methods[], neap_operation_methods[], neap_forecast_methods[];
 
 /** A JSON pointer. */
 extern const neap_shape neap_pointer_shape;

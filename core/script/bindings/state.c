@@ -35,6 +35,7 @@ void neap_open_context(lua_State *L)
     neap_bind(L, neap_act_methods);
     neap_bind(L, neap_report_methods);
     neap_bind(L, neap_time_methods);
+    neap_bind(L, neap_forecast_methods);
     lua_setfield(L, -2, "__index");
     lua_setmetatable(L, -2);
     lua_setfield(L, LUA_REGISTRYINDEX, NEAP_CONTEXT_TABLE);

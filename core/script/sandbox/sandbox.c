@@ -265,6 +265,7 @@ void neap_sandbox_close(neap_sandbox *sandbox)
     sandbox->sources = NULL;
     sandbox->results = NULL;
     sandbox->host = NULL;
+    sandbox->hashed = NULL;
     sandbox->print = NULL;
 }
 

@@ -1,5 +1,6 @@
 #include "act.h"
 
+#include "approve.h"
 #include "controller.h"
 #include "drain.h"
 #include "harm.h"
@@ -254,6 +255,13 @@ static int act_on_node(sim_trial *trial, const cJSON *step, const action *chosen
     return NEAP_OK;
 }
 
+static int approve(sim_trial *trial, const cJSON *step, neap_error *err)
+{
+    const char *reference = neap_json_str(step, "/target");
+    const sim_entry *entry = reference ? sim_find(trial, step, reference) : NULL;
+    return reference && !entry ? missing(reference, err) : sim_approve(trial, entry, err);
+}
+
 static int act(sim_trial *trial, const cJSON *step, neap_error *err)
 {
     if (neap_json_is(step, "/action", "apply"))
@@ -267,6 +275,8 @@ static int act(sim_trial *trial, const cJSON *step, neap_error *err)
     int rc = NEAP_OK;
     if (on_pod)
         rc = act_on_pod(trial, step, on_pod, err);
+    else if (neap_json_is(step, "/action", "approve"))
+        rc = approve(trial, step, err);
     else if (on_node)
         rc = act_on_node(trial, step, on_node, err);
     else if (neap_json_get(step, "patch") || neap_json_get(step, "delete") ||

@@ -1,5 +1,6 @@
 #include "controller.h"
 
+#include "controller/controller.h"
 #include "harm.h"
 #include "journal.h"
 
@@ -62,8 +63,11 @@ static void start_controller(void *arg)
         .unfenced = setup->unfenced,
         .observer = {.planned = on_plan, .stepped = sim_note_step, .arg = trial},
     });
-    for (size_t i = 0; i < setup->policy_count; i++)
+    for (size_t i = 0; i < setup->policy_count; i++) {
+        const char *name = setup->policies[i]->name;
         neap_controller_serve(trial->controller, setup->policies[i], setup->params);
+        neap_served_set_defaults(neap_controller_find(trial->controller, name), neap_json_get(setup->defaults, name));
+    }
 }
 
 /* The news of an outage reaches the next controller only now. */

@@ -4,6 +4,7 @@
 #include "script/policy/pin.h"
 
 #include <neap/format.h>
+#include <neap/record.h>
 #include <neap/text.h>
 
 #include <stdarg.h>
@@ -245,6 +246,30 @@ const char *sim_why_degraded(const sim_parent *parent)
     return NULL;
 }
 
+const cJSON *sim_forecast_of(sim_trial *trial, const sim_parent *parent)
+{
+    const sim_entry *entry = parent->entry;
+    if (entry->gone)
+        return NULL;
+    return neap_json_get(neap_record_of(parent->policy, entry->kind, entry->json, &trial->cluster.server.scratch),
+                         "forecast");
+}
+
+/* A parent that only waits for a window or an approval is ready, and yet has a reason to give. */
+static void add_forecasts(sim_trial *trial, neap_buf *waiting)
+{
+    neap_arena *arena = trial->arena;
+    cJSON *forecasts = neap_json_add(arena, trial->step, "forecasts", neap_json_array(arena));
+    for (const sim_parent *parent = trial->cluster.parents; parent; parent = parent->hh.next) {
+        cJSON *forecast = neap_json_push(forecasts, neap_json_copy(arena, sim_forecast_of(trial, parent)));
+        if (!cJSON_IsObject(forecast))
+            continue;
+        neap_json_set_str(arena, forecast, "parent",
+                          neap_arena_printf(arena, "%s/%s", parent->entry->kind->name, parent->entry->name));
+        add_reason(waiting, parent, neap_json_str(forecast, "/waiting/message"));
+    }
+}
+
 void sim_journal_end_step(sim_trial *trial)
 {
     neap_arena *arena = trial->arena;
@@ -259,6 +284,7 @@ void sim_journal_end_step(sim_trial *trial)
     int64_t took = trial->moved_at - trial->step_began;
     neap_json_add(arena, trial->step, "took", seconds(arena, took > 0 ? took : 0));
     neap_json_add(arena, trial->step, "ready", neap_json_bool(arena, !waiting.length));
+    add_forecasts(trial, &waiting);
     neap_json_set_str(arena, trial->step, "waiting", waiting.data);
     neap_json_set_str(arena, trial->step, "degraded", degraded.data);
     neap_json_set_str(arena, trial->step, "error", error.data);

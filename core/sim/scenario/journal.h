@@ -21,5 +21,7 @@ void sim_fail(sim_outcome *outcome, neap_arena *arena, const char *check, const 
 const char *sim_why_degraded(const sim_parent *parent);
 /** The list as "[a, b]". */
 const char *sim_list_text(neap_arena *arena, const cJSON *names);
+/** The forecast in the parent's record, in the server's scratch arena; or NULL. */
+const cJSON *sim_forecast_of(sim_trial *trial, const sim_parent *parent);
 
 #endif

@@ -44,7 +44,7 @@ typedef struct field {
     const char *choices[5];
 } field;
 
-static const field scenario_fields[] = {{"steps", LIST}, {"badImages", NAMES}, {0}};
+static const field scenario_fields[] = {{"steps", LIST}, {"badImages", NAMES}, {"start", TEXT}, {0}};
 
 static const field step_fields[] = {
     {"apply", ANYTHING, true},
@@ -65,6 +65,7 @@ static const field step_fields[] = {
     {"do", MAP, true},
     {"restart", TEXT, true, {"controller"}},
     {"wait", LENGTH, true},
+    {"approve", FLAG, true},
     {"name", TEXT},
     {"target", REFERENCE},
     {"namespace", TEXT},
@@ -285,6 +286,8 @@ static const char *title_of(neap_arena *arena, const cJSON *step, const cJSON *a
         return kind && name ? neap_arena_printf(arena, "apply %s/%s", kind, name) : "apply";
     if (neap_same(action->string, "do"))
         return title_of_request(arena, action);
+    if (neap_same(action->string, "approve"))
+        return "approve";
     /* A patch to another object may hold a Secret's values. */
     const char *detail = neap_json_str(step, neap_same(action->string, "patch") ? "/target" : "");
     if (!detail)
@@ -320,6 +323,8 @@ static int check_step(const cJSON **action, const reader *in, const cJSON *step)
         if (!is_reference(object->string) || !(fits(object, MAP) || cJSON_IsNull(object)))
             return FAIL(in, object, "%s", "`objects` maps Kind/name to fields, or to null");
     }
+    if (cJSON_IsFalse(neap_json_get(step, "approve")))
+        return FAIL(in, step, "%s", "`approve` must be true");
     if (neap_json_get(step, "command") && !neap_json_str(step, "/command/name"))
         return FAIL(in, step, "%s", "`command` needs a `name`");
     if (neap_json_get(step, "down") && !neap_json_get(step, "restart"))
@@ -377,6 +382,9 @@ int neap_scenario_read(neap_scenario *scenario, const char *path, neap_error *er
     NEAP_JSON_EACH (document, documents) {
         if (check_fields(&in, document, scenario_fields, "a scenario") < 0)
             return NEAP_EINVALID;
+        const cJSON *start = neap_json_get(document, "start");
+        if (start && !neap_time_parse(&scenario->start_ms, start->valuestring))
+            return FAIL(&in, start, "%s", "`start` must be a time such as 2025-03-29T12:00:00Z");
         NEAP_JSON_EACH (image, neap_json_get(document, "badImages"))
             neap_json_push(scenario->bad_images, neap_json_copy(scenario->arena, image));
         NEAP_JSON_EACH (step, neap_json_get(document, "steps")) {

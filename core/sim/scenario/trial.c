@@ -295,8 +295,9 @@ static void warm_up(sim_trial *trial)
 int sim_trial_open(sim_trial *trial, const neap_simulation *setup, neap_error *err)
 {
     sim_cluster *cluster = &trial->cluster;
+    int64_t start_ms = setup->scenario->start_ms ? setup->scenario->start_ms : setup->epoch_ms;
     neap_loop *loop = neap_loop_new_virtual(
-        setup->epoch_ms ? setup->epoch_ms : DEFAULT_EPOCH_S * INT64_C(1000), trial->options->seed);
+        start_ms ? start_ms : DEFAULT_EPOCH_S * INT64_C(1000), trial->options->seed);
     *cluster = (sim_cluster){.setup = setup,
                              .began_at = neap_loop_now(loop),
                              .addresses = (uint32_t)trial->options->seed * 1000,

@@ -13,6 +13,7 @@ local testing = {}
 ---@class neap.testing.Simulation: neap.testing.Options
 ---@field steps? table[] As in a scenario file.
 ---@field badImages? string[]
+---@field start? string The time at which the run begins, such as "2025-03-29T12:00:00Z".
 ---@field scenario? string A scenario file, played before `steps`.
 ---@field faults? integer Explore so many fault schedules.
 ---@field explore? integer Write and play so many stories. A failure is raised with its scenario.
@@ -420,8 +421,9 @@ function testing.simulate(options)
   if options.scenario then
     line:add("--scenario", options.scenario)
   end
-  if options.steps or options.badImages then
-    line:add("--scenario", line:file(json.encode({ steps = options.steps, badImages = options.badImages })))
+  if options.steps or options.badImages or options.start then
+    local scenario = { steps = options.steps, badImages = options.badImages, start = options.start }
+    line:add("--scenario", line:file(json.encode(scenario)))
   end
   if options.faults then
     line:add("--faults", options.faults)

@@ -32,6 +32,22 @@ function actions.as_repair(ctx, body, ...)
   end, body, ...)
 end
 
+---Its actions wait for no window or approval, since the set has asked for those that need one.
+---@param set neap.Set
+---@param body function
+---@param ... any
+---@return any, any
+function actions.permitted(set, body, ...)
+  local ctx, act = set.ctx, set.ctx.act
+  if rawget(ctx, "act") then -- they are repairs, or dropped
+    return body(...)
+  end
+  return with(ctx, function(_, action)
+    set.acted = true
+    return act(ctx, type(action) == "table" and neap.merge(action, { permitted = true }) or action)
+  end, body, ...)
+end
+
 ---Its actions are dropped: it is only asked a question.
 ---@param ctx neap.Context
 ---@param body function

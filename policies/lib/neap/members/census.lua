@@ -162,7 +162,7 @@ function census.borrow(set, pods)
   for index, entry in ipairs(pods) do
     local m = Set.member(entry.name, records[entry.name] or { id = entry.id or index - 1, phase = "active" })
     census.attach(set, m, entry.pod, entry.revision)
-    m.current = entry.current
+    m.current, m.borrowed = entry.current, entry
     set:add(m)
   end
 end

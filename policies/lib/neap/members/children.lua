@@ -2,6 +2,7 @@
 local neap = require("neap")
 local budget = require("neap.members.budget")
 local claims = require("neap.members.claims")
+local consent = require("neap.members.consent")
 local endpoints = require("neap.members.endpoints")
 local format = require("neap.members.format")
 local live = require("neap.members.live")
@@ -59,7 +60,9 @@ local function described(set, m, stored)
   if not m.desired or stored and set.ctx.held then
     return nil
   elseif not m.pod and m.record.turn then
-    return m.desired
+    -- The spec may have changed again since its Pod was stopped.
+    local due = m.current or not stored or m.record.untried or set.ctx:permits(consent.restart(set, m))
+    return due and m.desired or nil
   elseif m.current then
     return m.kept or m.desired
   end

@@ -145,7 +145,7 @@ function claims.update(set, m)
       and volume.corrected(claim, template)
     then
       local reason = "it never had a volume, and its class or size has changed"
-      set.ctx:act({ key = "renew/" .. claim.metadata.uid, reason = reason, delete = claim })
+      set.ctx:act({ key = "renew/" .. claim.metadata.uid, reason = reason, delete = claim, permitted = true })
       set:wait("making the claim %s anew", claim.metadata.name)
     end
   end
@@ -158,7 +158,7 @@ function claims.discard(set, m)
   for _, claim in pairs(m.claims) do
     if live.present(claim) then
       local reason = ("%s has left, so its data is stale"):format(m.name)
-      set.ctx:act({ key = "discard/" .. claim.metadata.uid, reason = reason, delete = claim })
+      set.ctx:act({ key = "discard/" .. claim.metadata.uid, reason = reason, delete = claim, permitted = true })
     end
     set:wait("deleting the old claim %s", claim.metadata.name)
   end

@@ -1,5 +1,6 @@
 -- A member set's operations. They decide inside the set's own pass, so they meet its gates and its budget.
 local neap = require("neap")
+local consent = require("neap.members.consent")
 local removal = require("neap.members.removal")
 
 local operations = {}
@@ -43,7 +44,7 @@ local function judge_restart(_, op)
       local m = set.by_name[name]
       total, gone = total + 1, gone + (m and m.operation and 0 or 1)
       if m and (m.operation or not (m.healthy or set.memory.asleep)) then
-        busy, waiting = true, waiting or not set.ctx.held and set.waiting
+        busy, waiting = true, waiting or set.deferred or not set.ctx.held and set.waiting
       end
     end
   end
@@ -113,6 +114,12 @@ local function switch_over(set, op)
     return wait(set, op, "no member is the primary")
   elseif m.name == to or not to and m.name ~= op.state.from then
     return arrive(set, op, m)
+  end
+  set.handover = consent.switchover(m, op)
+  local permitted, refusal = set.ctx:permits(set.handover)
+  if not permitted then
+    op.state.since, op.state.from = nil, op.state.begun and op.state.from or nil
+    return op:progress(refusal)
   elseif set.ctx.held or set.removal then
     return wait(set, op, set.removal and set.waiting or "the set is held by what it comes after")
   end

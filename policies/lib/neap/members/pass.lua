@@ -7,6 +7,7 @@ local children = require("neap.members.children")
 local claims = require("neap.members.claims")
 local condition = require("neap.members.condition")
 local disks = require("neap.members.disks")
+local forecast = require("neap.members.forecast")
 local grow = require("neap.members.grow")
 local nodes = require("neap.members.nodes")
 local operations = require("neap.members.operations")
@@ -95,6 +96,7 @@ function pass.own(set)
   disks.inspect(set)
   budget.check_name(set)
   act(set)
+  forecast.announce(set)
   local objects = children.list(set)
   report.all(set)
   return objects
@@ -116,6 +118,9 @@ function pass.foreign(set)
     roll.step(set)
   end
   removal.carry_out(set, true)
+  if not obstacle then
+    forecast.announce(set)
+  end
   report.all(set)
   return {}
 end

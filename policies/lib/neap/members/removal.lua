@@ -84,6 +84,7 @@ function removal.carry_out(set, evictable)
       key = "stop/" .. pod.metadata.uid,
       reason = step.reason,
       repair = step.repair or nil,
+      permitted = true,
       [verb] = pod,
     })
   end

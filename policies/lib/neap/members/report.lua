@@ -12,6 +12,7 @@ local BUSY_INTERVAL = 2
 ---@param set neap.Set
 ---@param m neap.Member
 ---@return string? unfinished
+---@return boolean? only_waits Nothing is amiss but a disruption that has been put off.
 local function describe(set, m)
   if m.disk_problem then
     return m.disk_problem
@@ -19,13 +20,13 @@ local function describe(set, m)
     return m.pod and "is still running" or nil
   elseif not m.desired and m.blueprint.waiting then
     return ("is waiting: %s"):format(m.blueprint.waiting)
+  elseif m.problem or m.phase ~= "active" then
+    return m.problem or "is " .. m.phase
   end
-  return m.problem
-    or m.phase ~= "active" and "is " .. m.phase
-    or m.current == false and "is outdated"
+  local ahead = m.current == false and "is outdated"
     or m.restart and "is to be restarted"
     or (m.replace or m.retired) and "is to be replaced"
-    or nil
+  return ahead or nil, set.deferred ~= nil and not m.retired
 end
 
 ---@param set neap.Set
@@ -33,7 +34,7 @@ end
 local function describe_set(set)
   if set.size == 0 then
     return nil
-  elseif #set.members ~= set.size or size.vacancies(set)[1] then
+  elseif #set.members ~= set.size and not set.deferred or size.vacancies(set)[1] then
     return ("%s has %d of its %d members"):format(set.name, #set.members, set.size)
   end
   return set.roles and not set.primary and "the primary is unknown" or nil
@@ -44,8 +45,8 @@ end
 local function list_members(set)
   local rows, first = {}, nil
   for index, m in ipairs(set.members) do
-    local note = describe(set, m)
-    first = first or note and ("%s %s"):format(m.name, note)
+    local note, only_waits = describe(set, m)
+    first = first or note and not only_waits and ("%s %s"):format(m.name, note)
     rows[index] = {
       name = m.name,
       role = m.role,
@@ -62,7 +63,7 @@ local function list_members(set)
     }
   end
   set.ctx:report(rows, { budget = set.guard and (set.closed and "closed" or "open") })
-  return first
+  return first or nil
 end
 
 ---The others may lack its last writes, and a system may rightly refuse to promote them.

@@ -101,7 +101,7 @@ function revision.describe(set, m)
   local plain = complete_pod(set, m)
   local hash = neap.hash(plain):sub(1, 12)
   local pod, level = improvements.apply(plain, m.blueprint.improvements or {})
-  m.desired = { hash = hash, level = level, pod = pod, objects = m.blueprint.objects or {} }
+  m.desired = { hash = hash, level = level, pod = pod, plain = plain, objects = m.blueprint.objects or {} }
   m.current = not m.revision or m.revision == hash
   if m.revision == hash then
     compare_improvements(m, plain)

@@ -1,18 +1,13 @@
 -- Restarting outdated members: the broken ones at once, the others one at a time behind the gates.
 local condition = require("neap.members.condition")
+local consent = require("neap.members.consent")
 local defaults = require("neap.members.defaults")
 local live = require("neap.members.live")
 local primary = require("neap.members.primary")
+local reason = require("neap.members.reason")
 local removal = require("neap.members.removal")
 
 local roll = {}
-
----@param m neap.Member
----@return string
-local function cause(m)
-  local asked = m.operation and ("the operation %s asks for a restart"):format(m.operation)
-  return m.current and (asked or "a restart was asked for") or "it is outdated"
-end
 
 -- Seconds for which a member may be down only because another has stopped, as during an election.
 local AFTERSHOCK = 60
@@ -79,37 +74,59 @@ local function queue(set)
   return order
 end
 
----A member that serves with an unready Pod holds up the others, so it goes before them.
+---One whose restart has begun goes first. Else one that serves with an unready Pod, since it holds up the others.
 ---@param order neap.Member[]
----@return neap.Member?
-local function next_in(order)
-  for _, m in ipairs(order) do
-    if m.condition == "serving" and not m.healthy then
-      return m
+---@return neap.Member[]
+local function with_next_first(order)
+  local at
+  for index = #order, 1, -1 do
+    local m = order[index]
+    if m.record.begun or m.condition == "serving" and not m.healthy and not (at and order[at].record.begun) then
+      at = index
     end
   end
-  return order[1]
+  local list = table.move(order, 1, #order, 1, {})
+  table.insert(list, 1, table.remove(list, at or 1))
+  return list
+end
+
+---@param set neap.Set
+---@param m neap.Member
+---@return boolean stopped
+local function replace_broken(set, m)
+  local step = consent.restart(set, m)
+  local due = set.ctx:permits(step) and beyond_hope(set, m)
+  if due and not consent.begin(set, m, step, removal.obstacle, "roll") then
+    removal.stop(set, m, "roll", reason(set, m) .. ", and not serving")
+    return true
+  end
+  return false
 end
 
 ---While the set is scaling or preparing a member, only broken members are replaced.
 ---@param set neap.Set
 function roll.step(set)
   local order = queue(set)
+  if not order[1] then
+    return
+  end
+  set.order = with_next_first(order)
   for _, m in ipairs(order) do
-    if condition.broken(m) and beyond_hope(set, m) and not removal.obstacle(set, m, "roll") then
-      return removal.stop(set, m, "roll", cause(m) .. ", and not serving")
+    if condition.broken(m) and replace_broken(set, m) then
+      return
     end
   end
-  local m = next_in(order)
-  if not m or set.scaling or set.preparing or set.removal then
+  local m = set.order[1]
+  local step = consent.restart(set, m)
+  if set.scaling or set.preparing or set.removal or not consent.given(set, step) then
     return
   end
   local why = condition.broken(m) and (primary.doubt(set) or ("%s %s"):format(m.name, m.problem))
-    or removal.obstacle(set, m, "roll")
+    or consent.begin(set, m, step, removal.obstacle, "roll")
   if why then
     return set:wait("cannot restart %s yet: %s", m.name, why)
   end
-  removal.stop(set, m, "roll", cause(m))
+  removal.stop(set, m, "roll", reason(set, m))
 end
 
 return roll

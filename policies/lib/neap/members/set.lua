@@ -1,5 +1,6 @@
 -- A member set as one pass sees it.
 local neap = require("neap")
+local actions = require("neap.members.actions")
 local defaults = require("neap.members.defaults")
 local format = require("neap.members.format")
 
@@ -11,6 +12,7 @@ local format = require("neap.members.format")
 ---@field given_up? { name: string, at: integer } The last primary, if it was removed and none has followed.
 ---@field replacing? { name: string, id?: integer } Who has left to be replaced, with its id if it is to return.
 ---@field drain? neap.DrainMemory
+---@field discard? table<string, true> Members whose claims go as a part of their removal.
 
 ---@class neap.Set
 ---@field name string
@@ -32,6 +34,11 @@ local format = require("neap.members.format")
 ---@field remains table<string, neap.Member> Members that have left, of which claims or a stranded Pod remain.
 ---@field unclear? string Why the last primary cannot be told.
 ---@field scaling? boolean A member is being added or removed.
+---@field deferred? string Why its next disruption waits for a window or an approval.
+---@field handover? neap.Disruption The switchover that an operation asks for.
+---@field acted? boolean A hook has asked for an action.
+---@field order? neap.Member[] The restarts as this pass has ordered them.
+---@field victim? neap.Member The one that this pass has chosen to leave.
 ---@field removal? neap.Removal The Pod that this pass stops.
 ---@field closed? string Why the budget is closed.
 ---@field unready_may_go? boolean The closed budget lets unready Pods go.
@@ -88,7 +95,7 @@ function Set:ask(hook, m)
   if not self.hooks[hook] then
     return true
   end
-  local agreed, reason = self.hooks[hook](self.ctx, m, self)
+  local agreed, reason = actions.permitted(self, self.hooks[hook], self.ctx, m, self)
   return agreed == true, reason
 end
 

@@ -3,6 +3,7 @@
 local Set = require("neap.members.set")
 local actions = require("neap.members.actions")
 local claims = require("neap.members.claims")
+local consent = require("neap.members.consent")
 local defaults = require("neap.members.defaults")
 local format = require("neap.members.format")
 local gates = require("neap.members.gates")
@@ -16,6 +17,9 @@ local shrink = {}
 ---Without a `leave` hook nothing is final until the Pod goes, so each pass decides anew.
 ---@param set neap.Set
 function shrink.reconsider(set)
+  if not next(set.remains) then
+    set.memory.discard = nil
+  end
   for _, m in ipairs(set.members) do
     m.record.unseated = m.replace and m.record.unseated or nil
   end
@@ -54,6 +58,7 @@ local function choose(set)
   for _, m in ipairs(set.candidates) do
     -- Only a list can insist on the primary, which must then hand over first.
     if m == victim and (m ~= set.last_primary or set.entries) then
+      set.victim = m
       return m
     end
   end
@@ -100,6 +105,10 @@ local function drop(set, m)
   end
   if m.replace or m.retired then
     set.memory.replacing = { name = m.name, id = m.replace and m.id or nil }
+  end
+  if m.record.discard then
+    set.memory.discard = set.memory.discard or {}
+    set.memory.discard[m.name] = true
   end
   if set.memory.primary == m.name then
     set.memory.primary, set.memory.given_up = nil, { name = m.name, at = set.ctx:now() }
@@ -157,8 +166,13 @@ end
 ---@param m neap.Member
 ---@return boolean begun
 local function begin(set, m)
-  local why = removal.obstacle(set, m, m.replace and "replace" or "scale")
+  local step = m == set.victim and consent.remove(set, m, #set.candidates) or consent.replace(set, m)
+  if not (m.retired or consent.given(set, step)) then
+    return false
+  end
+  local why = consent.begin(set, m, step, removal.obstacle, m.replace and "replace" or "scale")
   if not why then
+    m.record.discard = m == set.victim and step.deletes and true or nil
     m.record.from = m.phase
     Set.enter(m, "leaving")
   elseif not (m.replace and why == gates.not_primary(set, m) and unseat(set, m)) then
@@ -192,13 +206,26 @@ function shrink.strike_off(set)
   end
 end
 
+---Claims that were retained when their member left were no part of that removal.
+---@param set neap.Set
+---@param m neap.Member
+---@return boolean
+local function may_discard(set, m)
+  for _, claim in pairs(not (m.replace or m.retired or (set.memory.discard or {})[m.name]) and m.claims or {}) do
+    if live.present(claim) and not consent.given(set, consent.discard(claim)) then
+      return false
+    end
+  end
+  return true
+end
+
 ---@param set neap.Set
 function shrink.discard_claims(set)
   if set:setting("retain") or primary.doubt(set) then
     return
   end
   for _, m in pairs(set.remains) do
-    if not m.pod then
+    if not m.pod and may_discard(set, m) then
       claims.discard(set, m)
     end
   end

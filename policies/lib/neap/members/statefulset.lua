@@ -21,6 +21,7 @@ return function(ctx, sts)
       if entry then
         entry.pod, entry.revision = pod, (pod.metadata.labels or {})["controller-revision-hash"]
         entry.current = entry.revision == status.updateRevision
+        entry.target, entry.template = status.updateRevision, sts.spec.template
       else
         obstacle = ("the StatefulSet is removing %s"):format(pod.metadata.name)
       end

@@ -1,5 +1,6 @@
 -- Stopping the whole set, the primary last: to hibernate, or because the parent is deleted.
 local neap = require("neap")
+local consent = require("neap.members.consent")
 local gates = require("neap.members.gates")
 local live = require("neap.members.live")
 local primary = require("neap.members.primary")
@@ -40,6 +41,11 @@ end
 
 ---@param set neap.Set
 function stop.hibernate(set)
+  for _, m in ipairs(not set.memory.asleep and set.members or {}) do
+    if not consent.given(set, consent.stop(set, m)) then
+      return
+    end
+  end
   local why = obstacle(set)
   if why then
     return set:wait("cannot hibernate yet: %s", why)
