@@ -1,50 +1,11 @@
--- Asks Kafka. Each of its tools would start a JVM within the node's memory limit, for seconds, to print text that
--- is no interface. So requests are in Kafka's own protocol, and a shell in the Pod only carries the bytes.
---
--- Every question gives nil and a reason unless the answer is whole.
-local neap = require("neap")
+-- Asks Kafka. Every question gives nil and a reason unless the answer is whole.
 local members = require("neap.members")
-local names = require("names")
 local nodes = require("nodes")
 local protocol = require("protocol")
 local settings = require("settings")
+local transport = require("transport")
 
 local admin = {}
-
--- The time limit is on the reply's first byte, which is 0 below 16 MiB. BusyBox's `timeout` would leave zombies.
-local CARRY = [[
-set -eu -o pipefail
-read -r request
-exec 3<>"/dev/tcp/127.0.0.1/$1"
-base64 -d <<<"$request" >&3
-read -r -t 8 -d '' -n 1 first <&3
-[ -z "$first" ]
-set -- $(dd bs=1 count=3 <&3 2>/dev/null | od -An -tu1)
-head -c $(($1 << 16 | $2 << 8 | $3)) <&3 | base64
-]]
-
----@param m neap.Member
----@param port integer
----@param api kafka.Api
----@param body table
----@return neap.Exec
-local function exchange(m, port, api, body)
-  return {
-    pod = m.pod,
-    container = names.CONTAINER,
-    command = { "bash", "-c", CARRY, "kafka-request", tostring(port) },
-    stdin = neap.base64.encode(protocol.request(api, body)) .. "\n",
-    timeout = 15,
-  }
-end
-
----@param api kafka.Api
----@param result neap.Result?
----@return table? body
-local function answer(api, result)
-  local bytes = result and result.code == 0 and neap.base64.decode((result.stdout:gsub("\n", "")))
-  return bytes and protocol.response(api, bytes) or nil
-end
 
 ---Remembers the answer for the rest of the pass, so that all its decisions rest on the same one.
 ---@generic F: function
@@ -96,12 +57,12 @@ local function describe_quorum(ctx, set)
   for _, m in ipairs(nodes.with_role(set, "controller")) do
     requests[m.name] = m.running
         and not m.stranded_since
-        and { exec = exchange(m, names.CONTROLLER_PORT, protocol.DescribeQuorum, body) }
+        and { exec = transport.exec(m, "controller", protocol.DescribeQuorum, body) }
       or nil
   end
   local leader, newest, silent
   for name, result in pairs(ctx:probe(requests)) do
-    local m, reply = set.by_name[name], answer(protocol.DescribeQuorum, result)
+    local m, reply = set.by_name[name], transport.answer(protocol.DescribeQuorum, result)
     local log = reply and reply.error == 0 and (((reply.topics or {})[1] or {}).partitions or {})[1] or {}
     if log.error == 0 and log.leader == m.id then
       if not newest or log.epoch > newest.epoch then
@@ -155,7 +116,7 @@ local function ask_broker(ctx, set, api, body, read, subject)
   if not m then
     return nil, reason
   end
-  local reply = answer(api, ctx:exec(exchange(m, names.REPLICATION_PORT, api, body)))
+  local reply = transport.answer(api, ctx:exec(transport.exec(m, "broker", api, body)))
   local value = reply and read(reply)
   return value, not value and ("%s unknown: %s gave no usable answer"):format(subject, m.name) or nil
 end
@@ -248,7 +209,7 @@ function admin.unregister(ctx, set, m)
   ctx:act({
     key = "unregister/" .. m.name,
     reason = ("unregister broker %d"):format(m.id),
-    exec = exchange(leader, names.CONTROLLER_PORT, protocol.UnregisterBroker, { id = m.id }),
+    exec = transport.exec(leader, "controller", protocol.UnregisterBroker, { id = m.id }),
   })
 end
 

@@ -1,6 +1,7 @@
 -- A node's Pod, claim, ConfigMap and Services.
 local neap = require("neap")
 local members = require("neap.members")
+local endpoints = require("endpoints")
 local listeners = require("listeners")
 local names = require("names")
 local nodes = require("nodes")
@@ -58,11 +59,11 @@ end
 ---@param ctx neap.Context
 ---@param entry kafka.Entry
 ---@param pool table
----@param endpoints kafka.Endpoint[]
+---@param listening kafka.Endpoint[]
 ---@return table
-local function container(ctx, entry, pool, endpoints)
+local function container(ctx, entry, pool, listening)
   local resources, ports = pool.resources or ctx.spec.resources, {}
-  for index, endpoint in ipairs(endpoints) do
+  for index, endpoint in ipairs(listening) do
     ports[index] = { name = endpoint.name, containerPort = endpoint.port }
   end
   return {
@@ -216,12 +217,12 @@ function pod.blueprint(ctx, m)
   local storage = neap.merge(ctx.spec.storage, pool.storage)
   local claims =
     { workload.claim("data", storage, ((pool.storage or {}).size and path or "spec") .. ".storage") }
-  local endpoints, waiting = settings.endpoints(ctx, m)
-  if not endpoints then
+  local listening, waiting = endpoints.of(ctx, m)
+  if not listening then
     return { early = early, claims = claims, waiting = waiting }
   end
-  local config = config_map(m.name, settings.properties(ctx, entry, pool, endpoints))
-  local plain = template(ctx, entry, container(ctx, entry, pool, endpoints), config)
+  local config = config_map(m.name, settings.properties(ctx, entry, pool, listening))
+  local plain = template(ctx, entry, container(ctx, entry, pool, listening), config)
   local blueprint =
     { early = early, claims = claims, objects = { config }, pod = plain, improvements = { G1 } }
   return workload.blueprint(ctx, m, blueprint, overrides(ctx, pool, path))

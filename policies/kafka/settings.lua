@@ -1,7 +1,7 @@
 -- A node's server.properties.
 local neap = require("neap")
 local common = require("neap.settings")
-local listeners = require("listeners")
+local endpoints = require("endpoints")
 local names = require("names")
 
 local settings = {}
@@ -35,74 +35,22 @@ local function voters(ctx, entry)
   for pool, ids in pairs(entry.voters) do
     for _, id in ipairs(ids) do
       local host = names.host(ctx, names.node(ctx, pool, id))
-      table.insert(list, ("%d@%s:%d"):format(id, host, names.CONTROLLER_PORT))
+      table.insert(list, ("%d@%s:%d"):format(id, host, endpoints.controller(entry)[1].port))
     end
   end
   return table.concat(list, ",")
 end
 
----@class kafka.Endpoint
----@field name string
----@field port integer
----@field advertised string
-
----What the node listens on. A node that is only a controller has none of the clients' listeners.
----@param ctx neap.Context
----@param m neap.Member
----@return kafka.Endpoint[]?
----@return string? waiting
-function settings.endpoints(ctx, m)
-  local own, endpoints = names.host(ctx, m.name), {}
-  ---@param name string
-  ---@param port integer
-  local function add_own(name, port)
-    table.insert(endpoints, { name = name, port = port, advertised = listeners.join(own, port) })
-  end
-  if m.entry.controller then
-    add_own("controller", names.CONTROLLER_PORT)
-  end
-  if not m.entry.broker then
-    return endpoints
-  end
-  add_own("replication", names.REPLICATION_PORT)
-  for _, listener in ipairs(ctx.spec.listeners) do
-    local host, port = listeners.advertised(ctx, listener, m)
-    if not (host and port) then
-      return nil, ("the Service %s-%s has no address yet"):format(m.name, listener.name)
-    end
-    local advertised = listeners.join(host, port)
-    table.insert(endpoints, { name = listener.name, port = listener.port, advertised = advertised })
-  end
-  table.sort(endpoints, function(a, b)
-    return a.port < b.port
-  end)
-  return endpoints
-end
-
 ---@param ctx neap.Context
 ---@param entry kafka.Entry
----@param endpoints kafka.Endpoint[]
 ---@return table<string, string|integer>
-local function managed(ctx, entry, endpoints)
-  local bound, advertised = {}, {}
-  local protocols = { not entry.controller and "CONTROLLER:PLAINTEXT" or nil }
-  for index, endpoint in ipairs(endpoints) do
-    local name = endpoint.name:upper()
-    bound[index] = ("%s://:%d"):format(name, endpoint.port)
-    advertised[index] = ("%s://%s"):format(name, endpoint.advertised)
-    table.insert(protocols, name .. ":PLAINTEXT")
-  end
+local function managed(ctx, entry)
   return {
     ["node.id"] = entry.id,
     ["process.roles"] = not entry.controller and "broker"
       or entry.broker and "broker,controller"
       or "controller",
     ["controller.quorum.voters"] = voters(ctx, entry),
-    ["controller.listener.names"] = "CONTROLLER",
-    ["inter.broker.listener.name"] = entry.broker and "REPLICATION",
-    ["listeners"] = table.concat(bound, ","),
-    ["advertised.listeners"] = table.concat(advertised, ","),
-    ["listener.security.protocol.map"] = table.concat(protocols, ","),
     ["log.dirs"] = names.LOGS,
   }
 end
@@ -118,10 +66,11 @@ end
 ---@param ctx neap.Context
 ---@param entry kafka.Entry
 ---@param pool table
----@param endpoints kafka.Endpoint[]
+---@param listening kafka.Endpoint[]
 ---@return string
-function settings.properties(ctx, entry, pool, endpoints)
-  return common.properties(neap.merge(settings.chosen(ctx, pool), managed(ctx, entry, endpoints)))
+function settings.properties(ctx, entry, pool, listening)
+  local own = neap.merge(managed(ctx, entry), endpoints.settings(entry, listening))
+  return common.properties(neap.merge(settings.chosen(ctx, pool), own))
 end
 
 return settings
