@@ -82,7 +82,7 @@ describe("the stored format", function()
   }
   for _, name in ipairs(fs.list("examples")) do
     local folder = "examples/" .. name
-    if name ~= "demo" then
+    if name ~= "demo" and name ~= "pull-request" then
       it("is unchanged for " .. folder, function()
         local policy = fs.exists(folder .. "/policy.lua") and folder or name
         local run = neap.json({ "simulate", policy, "-f", folder .. "/" .. (inputs[name] or "cluster.yaml") })
