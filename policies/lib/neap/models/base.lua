@@ -8,6 +8,10 @@ local base = {}
 ---@field ip string
 ---@field role? string
 ---@field in_sync boolean
+---@field source? string replication: the address that it is told to follow.
+---@field linked? boolean replication: it is connected to that.
+---@field history? string replication: nil after a start, until it is linked or promoted.
+---@field position? integer replication: how far it is in that history.
 
 ---@class neap.models.System
 ---@field members neap.models.Member[] Those that are up, by name.
@@ -23,6 +27,7 @@ local base = {}
 ---@field exec? neap.models.Answer Returns the exit code, the output and the errors.
 ---@field failover? boolean primary: it elects a new one by itself. True by default.
 ---@field reconfigure? boolean quorum: voters are added and removed by request.
+---@field min_replicas? integer replication: the replicas in sync that a write needs; 1 by default.
 ---@field copies? integer shards: of each shard; 2 by default.
 ---@field minimum? integer shards: the copies in sync that a write needs; 1 by default.
 
@@ -33,6 +38,8 @@ local base = {}
 ---@field up? boolean
 ---@field synced? boolean
 ---@field role? string
+---@field writable? boolean
+---@field unready? boolean Although it is up.
 
 ---Every kind has `advance`, `outcome` and `extend`.
 ---@class neap.models.Kind
@@ -41,6 +48,8 @@ local base = {}
 ---@field outcome? fun(state: table, size: integer, options: neap.models.Options): neap.ModelOutcome
 ---@field extend? fun(system: neap.models.System, state: table, options: neap.models.Options)
 ---@field promote? fun(state: table, name: string): string? A failover of the system's own. Returns why not.
+---@field describe? fun(member: neap.models.Member, node: table) Adds its own fields.
+---@field cut_off? fun(state: table, name: string, cut: boolean) Without it, a lost node is a crash.
 ---@field left? fun(state: table, name: string, options: neap.models.Options) neap has taken a member out of its set.
 
 local START, CATCH_UP = 3, 8
@@ -110,12 +119,17 @@ local function prepare(state)
   state.writes = state.writes or 0
 end
 
+---@param kind neap.models.Kind
 ---@param state table
 ---@param name string
 ---@return neap.models.Member
-local function member_of(state, name)
+local function member_of(kind, state, name)
   local node = state.nodes[name]
-  return { name = name, ip = node.ip, role = node.role, in_sync = node.synced == true }
+  local member = { name = name, ip = node.ip, role = node.role, in_sync = node.synced == true }
+  if kind.describe then
+    kind.describe(member, node)
+  end
+  return member
 end
 
 ---@param model neap.Model
@@ -160,8 +174,9 @@ local function add_life(model, kind, options)
     end
     kind.advance(state, clock, options)
     for name, node in pairs(state.nodes) do
-      local labels = options.labels and options.labels(member_of(state, name))
-      pods[name] = { ready = node.up == true, role = node.role, labels = labels }
+      local labels = options.labels and options.labels(member_of(kind, state, name))
+      local ready = node.up == true and not node.unready
+      pods[name] = { ready = ready, role = node.role, writable = node.writable, labels = labels }
     end
     return { pods = pods, wake = clock.wake }
   end
@@ -201,13 +216,13 @@ local function answering(kind, options, answer)
     prepare(state)
     local system = { members = {} }
     for name, node in pairs(state.nodes) do
-      system.members[#system.members + 1] = node.up and member_of(state, name) or nil
+      system.members[#system.members + 1] = node.up and member_of(kind, state, name) or nil
     end
     if not (state.nodes[request.pod] or {}).up then
       return nil
     end
     kind.extend(system, state, options)
-    return answer(request, member_of(state, request.pod), system)
+    return answer(request, member_of(kind, state, request.pod), system)
   end
 end
 
@@ -224,6 +239,7 @@ function base.build(kind, options)
     end
   end
   local model = {
+    cut_off = kind.cut_off,
     http = options.http and answering(kind, options, options.http),
     exec = options.exec and answering(kind, options, options.exec),
   }

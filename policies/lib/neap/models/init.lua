@@ -3,7 +3,7 @@ local base = require("neap.models.base")
 
 local models = { tls = require("neap.models.tls") }
 
-for _, name in ipairs({ "primary", "quorum", "shards" }) do
+for _, name in ipairs({ "primary", "replication", "quorum", "shards" }) do
   local kind = require("neap.models." .. name)
   ---@param options? neap.models.Options
   ---@return neap.Model
