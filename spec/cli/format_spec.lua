@@ -75,6 +75,7 @@ describe("the stored format", function()
   local inputs = {
     migration = "app.yaml",
     ["per-node"] = "service.yaml",
+    redis = "redis.yaml",
     ["secret-copy"] = "secret.yaml",
     ["service-name"] = "single.yaml",
     statefulset = "statefulset.yaml",
