@@ -1,5 +1,6 @@
 -- Patroni and PostgreSQL, for `neap simulate`. A client writes throughout, so the disk of an instance that is
--- not replicating falls behind. The invariant is that no primary lacks a row that was acknowledged.
+-- not replicating falls behind. The invariants: no primary lacks a row that was acknowledged, and
+-- one that returns from a dead node has lost its label.
 --
 -- Commands: `lag` {pod, bytes} (all replicas, without `pod`),
 -- `mute` {pod, on} (its API does not answer), `decline` {on} (switchovers), `read` (from now on a client
@@ -11,12 +12,15 @@ local shared = require("neap.models.shared")
 local model = {}
 
 local START, CONNECT, ELECT, CHOOSE_SYNC, TTL = 3, 1, 2, 10, 30
+local ROLE_LABEL = "postgres.neap.dev/role"
+local NOTICED = 4 -- questions to the new primary, after which neap must know that the old one is stranded
 local ROW = 1 << 22 -- bytes of WAL
 local TOO_FAR = 1 << 26 -- a replica so many bytes behind is not promoted
 
 ---@param state table
 local function prepare(state)
   state.nodes, state.disks = state.nodes or {}, state.disks or {}
+  state.hosts, state.stranded = state.hosts or {}, state.stranded or {}
   state.lags, state.muted = state.lags or {}, state.muted or {}
   state.rows, state.timeline, state.switchovers = state.rows or 0, state.timeline or 0, state.switchovers or 0
 end
@@ -24,6 +28,11 @@ end
 function model.started(state, pod, parent)
   prepare(state)
   state.scope = parent.metadata.name
+  local labelled = (pod.object.metadata.labels or {})[ROLE_LABEL] == "master"
+  if labelled and state.primary and (state.stranded[pod.name] or 0) >= NOTICED then
+    state.broken = ("%s is back from a dead node, and gets the primary's clients"):format(pod.name)
+  end
+  state.hosts[pod.name], state.stranded[pod.name] = pod.node, nil
   state.nodes[pod.name] = { disk = pod.claims["data-" .. pod.name], status = "starting" }
 end
 
@@ -47,6 +56,17 @@ function model.stopped(state, name, graceful)
     release(state, graceful)
   elseif state.primary and state.sync == name then
     state.sync = nil
+  end
+end
+
+function model.node_changed(state, node)
+  prepare(state)
+  for name, host in pairs(state.hosts) do
+    for _, condition in ipairs(host == node.metadata.name and (node.status or {}).conditions or {}) do
+      if condition.type == "Ready" and condition.status == "Unknown" and not state.nodes[name] then
+        state.stranded[name] = state.stranded[name] or 0
+      end
+    end
   end
 end
 
@@ -238,7 +258,7 @@ function model.step(state, now)
     pods[name] = {
       ready = running,
       role = primary and "primary" or running and "replica" or nil,
-      labels = { ["postgres.neap.dev/role"] = primary and "master" or running and "replica" or neap.null },
+      labels = { [ROLE_LABEL] = primary and "master" or running and "replica" or neap.null },
     }
   end
   return { pods = pods, objects = stored(state), wake = clock.wake }
@@ -267,6 +287,9 @@ function model.http(state, request)
   end
   local position = (state.disks[node.disk] or 0) * ROW + (1 << 40)
   if name == state.primary then
+    for other, asked in pairs(state.stranded) do
+      state.stranded[other] = math.min(asked + 1, NOTICED)
+    end
     local xlog = { location = position }
     return 200,
       {

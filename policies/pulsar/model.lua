@@ -182,6 +182,11 @@ function model.command(state, command)
 end
 
 function model.check(state, settled)
+  for name, server in pairs(settled and state.servers or {}) do
+    if server.misled then
+      return ("%s still looks for ledgers on %s"):format(name, server.misled)
+    end
+  end
   return state.broken or zookeeper.check(state.zookeeper or {}, settled)
 end
 
@@ -207,6 +212,9 @@ function model.offers(state)
   end
   if not state.under_replicated then
     shared.offer(offers, { name = "under-replicated" }, 6)
+  end
+  if not state.stalled then
+    shared.offer(offers, { name = "stall" }, 3)
   end
   return offers
 end

@@ -7,6 +7,7 @@ local storage = {}
 ---@field config table<string, string>
 ---@field disk? string The uid of a bookie's journal claim.
 ---@field read_only? boolean
+---@field misled? string A broker remembers this bookie, which is gone, until it restarts.
 ---@field due? number When it has started, or a Job's work is done.
 ---@field up? boolean
 ---@field exit? integer
@@ -100,6 +101,9 @@ function storage.decommission(state, bookie)
     if id(server) == bookie then
       state.broken = ("%s was decommissioned while it was writable"):format(bookie)
     end
+  end
+  for _, server in pairs(disk and disk.holds and state.servers or {}) do
+    server.misled = server.kind == "broker" and server.up and bookie or nil
   end
   if disk then
     disk.holds, state.cookies[bookie] = nil, nil

@@ -51,6 +51,8 @@ local PLOTS = {
     { "replace replace shrink evict image", who = "other" },
   },
   { weight = 3, { "replace", pause = 0 }, { "replace", who = "other" } },
+  -- A member is lost while it leaves.
+  { weight = 4, { "offer", chance = 50 }, { "replace shrink", pause = 6 }, { "delete", who = "moving" } },
   -- A rollout goes wrong.
   { weight = 3, { "image", pause = 4 }, { "fail hang offer", who = "moving", pause = 40 }, { "change" } },
   -- Few copies of the data.
