@@ -24,7 +24,7 @@ typedef struct sim_parent {
     size_t heard; /* how much of the cluster's history it has been told of */
     neap_timer wake;
     bool had_primary;
-    bool ruined; /* a fault has destroyed acknowledged data, so its invariants mean nothing any more */
+    bool ruined; /* a fault or a person has destroyed data, so its invariants mean nothing any more */
 
     /* Its latest plan. */
     neap_arena plan_arena;

@@ -2,6 +2,7 @@
 
 #include "harm.h"
 #include "journal.h"
+#include "operations.h"
 
 #include <neap/format.h>
 #include <neap/record.h>
@@ -104,7 +105,7 @@ static void check_removal(sim_trial *trial, const sim_entry *entry)
     if (protection)
         sim_fail(&trial->outcome, trial->arena, "protected", "neap deleted %s/%s, which is protected: %s",
                  entry->kind->name, entry->name, protection);
-    if (!sim_is(entry, "v1/Pod") || !sim_pod_serves(entry))
+    if (!sim_is(entry, "v1/Pod") || !sim_pod_serves(entry) || sim_operation_destroys(parent))
         return;
     sim_disruption *disruption = NEAP_NEW(trial->arena, sim_disruption, 1);
     *disruption = (sim_disruption){

@@ -109,6 +109,20 @@ static bool waits_for_cordon(sim_cluster *cluster, const sim_parent *parent)
     return false;
 }
 
+/* What a ready parent has yet to do, if no window or approval holds that up; or NULL. */
+static const char *left_undone(const verdict *at, const sim_parent *parent)
+{
+    const cJSON *forecast = sim_forecast_of(at->trial, parent), *operation = sim_operations_of(parent)->child;
+    if (neap_json_get(forecast, "waiting"))
+        return NULL;
+    if (operation)
+        return neap_arena_printf(at->arena, "the Operation %s does not end", operation->valuestring);
+    return forecast ? neap_arena_printf(at->arena, "the forecast still has `%s %s`",
+                                        neap_json_str(forecast, "/steps/0/verb"),
+                                        neap_json_str(forecast, "/steps/0/name"))
+                    : NULL;
+}
+
 /* A wait that no status asks a person to end; or NULL. */
 static const char *silent_wait(const verdict *at)
 {
@@ -118,8 +132,11 @@ static const char *silent_wait(const verdict *at)
             continue;
         bool has_way_out = sim_why_degraded(parent) || waits_for_cordon(&at->trial->cluster, parent);
         explained |= has_way_out;
-        if (!parent->ready && !parent->paused && !has_way_out)
-            return neap_json_str(at->report, "/waiting");
+        if (parent->paused || has_way_out)
+            continue;
+        const char *wait = parent->ready ? left_undone(at, parent) : neap_json_str(at->report, "/waiting");
+        if (wait)
+            return wait;
     }
     return explained ? NULL : unfinished_drain(at->arena, at->report);
 }

@@ -1,6 +1,7 @@
 #include "harm.h"
 
 #include "journal.h"
+#include "operations.h"
 
 #include <neap/text.h>
 
@@ -139,9 +140,11 @@ static harm harm_of_deleting(sim_parent *parent, const sim_entry *entry)
     return worsening(parent, foresee(parent, entry, claim), with);
 }
 
-static void blame(sim_trial *trial, const sim_parent *parent, harm found, const char *act)
+static void blame(sim_trial *trial, sim_parent *parent, harm found, const char *act)
 {
-    if (found.check && !trial->outcome.check)
+    if (found.check && sim_operation_destroys(parent))
+        parent->ruined = true;
+    else if (found.check && !trial->outcome.check)
         sim_fail(&trial->outcome, trial->arena, found.check, "%s, which %s of %s/%s: %s", act, found.deed,
                  parent->entry->kind->name, parent->entry->name, found.detail);
 }

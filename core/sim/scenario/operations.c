@@ -65,6 +65,52 @@ bool sim_operations_running(const sim_trial *trial)
     return any_unfinished(trial, false);
 }
 
+static bool is_for(const cJSON *operation, const sim_parent *parent)
+{
+    const sim_entry *entry = parent->entry;
+    return neap_json_is(operation, "/spec/parent/kind", entry->kind->name) &&
+           neap_json_is(operation, "/spec/parent/name", entry->name) &&
+           (!*entry->ns || neap_json_is(operation, "/metadata/namespace", entry->ns));
+}
+
+cJSON *sim_operations_of(const sim_parent *parent)
+{
+    sim_server *server = &parent->cluster->server;
+    cJSON *names = neap_json_array(&server->scratch);
+    SIM_EACH (entry, sim_list(server, sim_kind(server, NEAP_OPERATION_KIND), NULL)) {
+        if (is_for(entry->json, parent) && !neap_operation_finished(entry->json) && !sim_is_scheduled(entry))
+            neap_json_push(names, neap_json_string(&server->scratch, entry->name));
+    }
+    return names;
+}
+
+static bool destroys(const cJSON *operation, const sim_parent *parent)
+{
+    const char *name = neap_json_str(operation, "/spec/name");
+    return name && is_for(operation, parent) &&
+           neap_json_true(neap_json_get(neap_policy_operations(parent->policy), name), "/destructive");
+}
+
+bool sim_operation_destroys(const sim_parent *parent)
+{
+    sim_server *server = &parent->cluster->server;
+    SIM_EACH (entry, sim_list(server, sim_kind(server, NEAP_OPERATION_KIND), NULL)) {
+        if (!neap_operation_finished(entry->json) && destroys(entry->json, parent))
+            return true;
+    }
+    return false;
+}
+
+void sim_operation_note(sim_trial *trial, const sim_entry *entry, const cJSON *before)
+{
+    bool cancelled = entry->gone && !neap_operation_finished(before);
+    if (!sim_is(entry, NEAP_OPERATION_KIND) ||
+        !(cancelled || neap_json_is(entry->json, "/status/phase", NEAP_PHASE_SUCCEEDED)))
+        return;
+    for (sim_parent *parent = trial->cluster.parents; parent; parent = parent->hh.next)
+        parent->ruined |= destroys(before, parent);
+}
+
 bool sim_operations_due(const sim_trial *trial, int64_t within_ms)
 {
     int64_t until = neap_loop_wall(trial->cluster.server.loop) + within_ms, slot = 0;

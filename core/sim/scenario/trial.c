@@ -48,6 +48,7 @@ static void on_change(void *arg, sim_entry *entry, const cJSON *before)
     sim_note_change(trial, entry, before);
     sim_check_change(trial, entry, before);
     sim_repair_note(trial, entry, before);
+    sim_operation_note(trial, entry, before);
 }
 
 static void on_role(void *arg, const sim_entry *pod)
@@ -58,6 +59,7 @@ static void on_role(void *arg, const sim_entry *pod)
 static void on_violation(void *arg, sim_parent *parent, const char *message)
 {
     sim_trial *trial = arg;
+    parent->ruined |= sim_operation_destroys(parent);
     if (trial->step && !trial->outcome.check && !parent->ruined)
         sim_fail(&trial->outcome, trial->arena, "invariant", "an invariant of %s/%s is broken: %s",
                  parent->entry->kind->name, parent->entry->name, message);
@@ -196,10 +198,11 @@ static size_t allowance(sim_server *server)
     return count;
 }
 
-static bool all_explained(const sim_trial *trial)
+static bool all_explained(sim_trial *trial)
 {
     bool any = false;
     for (const sim_parent *parent = trial->cluster.parents; parent; parent = parent->hh.next) {
+        any |= parent->ready && neap_json_get(sim_forecast_of(trial, parent), "waiting");
         if (parent->entry->gone || parent->ready)
             continue;
         if (!parent->paused && !sim_why_degraded(parent))

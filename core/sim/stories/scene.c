@@ -1,5 +1,9 @@
 #include "scene.h"
 
+#include "script/policy/operations.h"
+#include "sim/scenario/journal.h"
+#include "sim/scenario/operations.h"
+
 #include <neap/format.h>
 #include <neap/text.h>
 
@@ -72,20 +76,37 @@ static cJSON *as_written(sim_server *server, const sim_entry *entry)
     return object;
 }
 
-const cJSON *sim_scene_of(sim_parent *parent)
+static const cJSON *schema_of(const sim_parent *parent)
+{
+    const char *version = parent->entry->kind->version;
+    NEAP_JSON_EACH (served, neap_json_at(parent->policy->crd, "/spec/versions")) {
+        if (neap_json_is(served, "/name", version))
+            return neap_json_at(served, "/schema/openAPIV3Schema/properties/spec");
+    }
+    return NULL;
+}
+
+static void add_if_any(neap_arena *arena, cJSON *scene, const char *key, const cJSON *value)
+{
+    if (value)
+        neap_json_set(arena, scene, key, neap_json_copy(arena, value));
+}
+
+const cJSON *sim_scene_of(sim_trial *trial, sim_parent *parent)
 {
     sim_server *server = &parent->cluster->server;
     neap_arena *arena = &server->scratch;
     const sim_entry *entry = parent->entry;
     const cJSON *state = parent->state;
     const cJSON *offers = neap_json_first(sim_app_suppose(parent, &state, "offers", NULL, NULL));
-    const cJSON *schema =
-        neap_json_at(parent->policy->crd, "/spec/versions/0/schema/openAPIV3Schema/properties/spec");
     cJSON *scene = neap_json_object(arena);
     if (!entry->gone && !entry->deleting)
         neap_json_set(arena, scene, "parent", as_written(server, entry));
-    if (schema)
-        neap_json_set(arena, scene, "schema", neap_json_copy(arena, schema));
+    add_if_any(arena, scene, "schema", schema_of(parent));
+    add_if_any(arena, scene, "forecast", sim_forecast_of(trial, parent));
+    add_if_any(arena, scene, "operations", neap_policy_operations(parent->policy));
+    neap_json_set(arena, scene, "running", sim_operations_of(parent));
+    neap_json_set_int(arena, scene, "now", neap_loop_wall(server->loop) / 1000);
     neap_json_set(arena, scene, "offers",
                   cJSON_IsArray(offers) ? neap_json_copy(arena, offers) : neap_json_array(arena));
     neap_json_set(arena, scene, "pods", pods_of(parent));

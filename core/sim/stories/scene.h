@@ -5,6 +5,6 @@
 #include "sim/scenario/trial.h"
 
 /** Lasts until the next sweep. */
-const cJSON *sim_scene_of(sim_parent *parent);
+const cJSON *sim_scene_of(sim_trial *trial, sim_parent *parent);
 
 #endif

@@ -3,6 +3,7 @@
 local neap = require("neap")
 local cast = require("neap.explore.cast")
 local Dice = require("neap.explore.dice")
+local holds = require("neap.explore.holds")
 local moves = require("neap.explore.moves")
 local plots = require("neap.explore.plots")
 
@@ -27,6 +28,10 @@ local explore = { waits = require("neap.explore.waits") }
 ---@field pods neap.explore.Pod[]
 ---@field offers neap.ModelOffer[]
 ---@field alone boolean There is no other parent.
+---@field now integer
+---@field forecast? table As the parent has published it.
+---@field operations? table<string, neap.explore.Operation> Those that the policy offers.
+---@field running string[] The parent's unfinished Operations.
 
 ---@class neap.explore.State
 ---@field seed integer
@@ -40,10 +45,12 @@ local explore = { waits = require("neap.explore.waits") }
 ---@field preludes string[] Hashes of the first offers that have been played or passed over.
 ---@field retry? { revert: table, beat: neap.explore.Beat } If the policy refuses the last edit.
 ---@field retries integer
+---@field holding? boolean The story has set a window, or asked for approvals.
+---@field releases integer
 ---@field pods? string A digest of them at the last look.
 ---@field looks integer
 
-local TRIES, MOST_RETRIES, MOST_PRELUDES = 8, 3, 12
+local TRIES, MOST_RETRIES, MOST_PRELUDES, MOST_RELEASES = 8, 3, 12, 8
 local LOOK, MOST_LOOKS = 20, 10 -- seconds between looks at whether the Pods have come to rest
 
 ---@param move neap.explore.Move
@@ -83,7 +90,8 @@ local function play_beat(state, scene, dice, beat)
       set_pause(move, beat.pause or assert(dice:pick(moves[name].pauses)))
       state.last, state.subject = name, not beat.pod and move.subject or state.subject
       state.retry = move.revert and not scene.refused and { revert = move.revert, beat = beat } or nil
-      move.revert, move.subject = nil, nil
+      state.holding = state.holding or move.holds
+      move.revert, move.subject, move.holds = nil, nil, nil
       return move
     end
   end
@@ -140,6 +148,16 @@ local function prelude(state, scene, dice)
   return nil
 end
 
+---@param state neap.explore.State
+---@param scene neap.explore.Scene
+---@param dice neap.explore.Dice
+---@return neap.explore.Move?
+local function release(state, scene, dice)
+  local step = state.releases < MOST_RELEASES and holds.release(state, scene, dice)
+  state.releases = state.releases + (step and 1 or 0)
+  return step and { step = step } or nil
+end
+
 ---Troubles last until what was asked for has got as far as it can.
 ---@param state neap.explore.State
 ---@param scene neap.explore.Scene
@@ -171,7 +189,7 @@ local function address(step, parent)
   if step then
     step.namespace = parent.metadata.namespace
     step.target = step.target
-      or (step.patch or step.command) and ("%s/%s"):format(parent.kind, parent.metadata.name)
+      or (step.patch or step.command or step.approve or step["do"]) and ("%s/%s"):format(parent.kind, parent.metadata.name)
   end
 end
 
@@ -182,7 +200,7 @@ function explore.move(state, scene)
   local dice = Dice.new(state)
   if not state.plot then
     state.plot, state.first, state.undos, state.preludes = plots.draw(dice), scene.parent, {}, {}
-    state.retries, state.looks = 0, 0
+    state.retries, state.releases, state.looks = 0, 0, 0
   end
   if not scene.parent then
     return apply_again(state, dice)
@@ -193,6 +211,7 @@ function explore.move(state, scene)
   end
   local move = prelude(state, scene, dice)
     or take_back(state, scene)
+    or release(state, scene, dice)
     or next_beat(state, scene, dice)
     or look_on(state, scene)
   if move and not scene.alone then

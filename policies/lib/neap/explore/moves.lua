@@ -1,12 +1,15 @@
 -- What can happen in a story. Troubles weaken the system; changes ask something of neap or of its budgets.
 local neap = require("neap")
 local edits = require("neap.explore.edits")
+local holds = require("neap.explore.holds")
+local requests = require("neap.explore.requests")
 
 ---@class neap.explore.Move
 ---@field step table As in a scenario.
 ---@field undo? table The step that ends it.
 ---@field late? boolean It is undone only after the parent has had its chance to recover.
 ---@field edit? boolean
+---@field holds? boolean It makes disruptions wait.
 ---@field revert? table The step that takes an edit back, should the policy refuse it.
 ---@field subject? string The Pod that it happens to.
 
@@ -105,6 +108,11 @@ local function upgrade(turn)
   return move
 end
 
+local function forbidden(turn)
+  local move = edit("image")(turn)
+  return move and holds.forbid(turn, move)
+end
+
 ---@param step fun(claim: string, dice: neap.explore.Dice): table
 ---@return function
 local function on_claim(step)
@@ -197,6 +205,8 @@ return {
   unclaim = { trouble = 4, make = on_claim(unclaim), pauses = BRIEF },
   pause = { trouble = 3, make = pause, pauses = { 1 } },
   outage = { trouble = 2, make = crash(30), pauses = BRIEF },
+  window = { trouble = 3, make = holds.window, pauses = { 1 } },
+  approval = { trouble = 3, make = holds.approval, pauses = { 1 } },
 
   image = { change = 18, make = edit("image"), pauses = BRIEF },
   count = { change = 14, make = edit("count"), pauses = BRIEF },
@@ -211,10 +221,14 @@ return {
   remove = { change = 4, make = remove, pauses = { 60 } },
   unlabel = { change = 25, make = unlabel, pauses = BRIEF },
   reconfigure = { change = 10, make = reconfigure, pauses = BRIEF },
+  operate = { change = 10, make = requests.ask(false), pauses = BRIEF },
+  cancel = { change = 10, make = requests.cancel, pauses = BRIEF },
 
   shrink = { make = edit("count", shrinks), pauses = BRIEF },
   resize = { make = edit("count", resizes), pauses = BRIEF },
   hibernate = { make = edit("count", resizes), pauses = BRIEF },
   upgrade = { make = upgrade, pauses = { "settle" } },
+  forbidden = { make = forbidden, pauses = { "settle" } },
+  destroy = { make = requests.ask(true), pauses = BRIEF },
   revive = { make = revive, pauses = { 5, 60 } },
 }

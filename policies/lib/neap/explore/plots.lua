@@ -55,6 +55,27 @@ local PLOTS = {
   { weight = 4, { "offer", chance = 50 }, { "replace shrink", pause = 6 }, { "delete", who = "moving" } },
   -- A rollout goes wrong.
   { weight = 3, { "image", pause = 4 }, { "fail hang offer", who = "moving", pause = 40 }, { "change" } },
+  -- A change has to wait, and repair and drains must not.
+  { weight = 3, { "forbidden" }, { "delete terminate drain loseNode fail" }, { "change", chance = 50 } },
+  {
+    weight = 6,
+    { "window approval" },
+    { "image image tune shrink replace restart hibernate operate" },
+    { "change trouble" },
+    { "change trouble", chance = 50 },
+  },
+  -- A rule is set in the middle of a change.
+  { weight = 2, { "image shrink replace operate" }, { "window approval" }, { "change trouble" } },
+  -- An operation meets trouble.
+  { weight = 4, { WEAKEN, chance = 50 }, { "operate", who = "other" }, { "change trouble cancel" } },
+  -- The primary is gone, and a person gives up its writes.
+  {
+    weight = 2,
+    { "offer fail", who = "replica" },
+    { "fail loseNode", who = "primary", pause = 40 },
+    { "destroy", who = "replica" },
+    { "change", chance = 30 },
+  },
   -- Few copies of the data.
   {
     weight = 7,
