@@ -1,8 +1,8 @@
 /*
  * Why a Pod restarts, in words: "image pg:1 -> pg:2 (spec generation 5)".
  *
- * The masker knows only the values that Secrets have now, and an earlier one is as secret. So a value is shown
- * only if neither its place nor its successor suggests that it is one.
+ * The masker knows only the values that Secrets have now, and an earlier one is as secret. So a value is
+ * shown only if neither its place nor its successor suggests that it is one.
  */
 #include "fields.h"
 #include "script/policy/forecast.h"
@@ -143,8 +143,9 @@ cJSON *neap_forecast_tracking(neap_forecaster *f)
     f->tracking = neap_json_object(p->arena);
     neap_json_set_str(p->arena, f->tracking, "spec", digest.hex);
 
-    bool moved = neap_json_is(earlier, "/policy", revision) ||
-                 (neap_json_get(record->stored, "revision") && !neap_json_is(record->stored, "/revision", revision));
+    bool moved =
+        neap_json_is(earlier, "/policy", revision) ||
+        (neap_json_get(record->stored, "revision") && !neap_json_is(record->stored, "/revision", revision));
     bool edited = neap_json_get(earlier, "spec") ? !neap_json_is(earlier, "/spec", digest.hex)
                                                  : accepted && !neap_json_equal(accepted, spec);
     int64_t generation = edited ? 0 : neap_json_int(earlier, "/generation", 0);
@@ -191,17 +192,37 @@ static void say_edits(sentence *s, neap_forecaster *f, const char *input)
     }
 }
 
+/* An input that has no name of its own gets that of the spec's field with its value. */
+static void say_input(sentence *s, const neap_forecaster *f, const cJSON *input)
+{
+    NEAP_JSON_EACH (field, neap_json_get(f->p->parent, "spec")) {
+        if (neap_json_equal(field, input)) {
+            say(s, field->string);
+            return;
+        }
+    }
+    if (!cJSON_IsObject(input) && !cJSON_IsArray(input))
+        return;
+    NEAP_JSON_EACH (part, input) {
+        if (part->string)
+            say(s, part->string);
+        else
+            say_input(s, f, part);
+    }
+}
+
 static const char *name_inputs(neap_forecaster *f, const neap_change *hash, const char *input)
 {
     cJSON *inputs = NULL;
     sentence names = {0};
-    if (input && *input == '{')
-        neap_json_parse(&inputs, input, strlen(input), f->p->arena, NULL);
-    NEAP_JSON_EACH (member, inputs)
-        say(&names, member->string);
+    if (input && neap_json_parse(&inputs, input, strlen(input), f->p->arena, NULL) < 0)
+        inputs = neap_json_string(f->p->arena, input);
+    if (inputs)
+        say_input(&names, f, inputs);
     if (!names.count)
         return neap_arena_printf(f->p->arena, "%s changed", hash->field);
-    return neap_arena_printf(f->p->arena, "%s changed, a hash of %s", hash->field, finish(&names, f->p->arena));
+    return neap_arena_printf(f->p->arena, "%s changed, a hash of %s", hash->field,
+                             finish(&names, f->p->arena));
 }
 
 static void explain_hash(sentence *s, neap_forecaster *f, const neap_change *hash, bool alone)
@@ -218,23 +239,32 @@ static void explain_hash(sentence *s, neap_forecaster *f, const neap_change *has
 
 /* Pods and their files */
 
+static size_t likeness(const cJSON *a, const cJSON *b)
+{
+    const char *x = neap_json_str(a, "/metadata/name"), *y = neap_json_str(b, "/metadata/name");
+    size_t length = 0;
+    while (x && y && x[length] && x[length] == y[length])
+        length++;
+    return neap_same(x, y) ? SIZE_MAX : length;
+}
+
+/* Its namesake, or else the one whose name ends in another hash. */
 static const cJSON *counterpart(const cJSON *objects, const cJSON *object)
 {
     const cJSON *found = NULL;
-    NEAP_JSON_EACH (other, objects) {
-        bool namesake = neap_json_is(other, "/metadata/name", neap_json_str(object, "/metadata/name"));
-        if (neap_json_is(other, "/kind", "ConfigMap") && (!found || namesake))
+    NEAP_JSON_EACH (other, objects)
+        if (neap_json_is(other, "/kind", "ConfigMap") && likeness(other, object) > likeness(found, object))
             found = other;
-    }
     return found;
 }
 
 static void add_files(neap_changes *changes, const cJSON *before, const cJSON *after)
 {
-    NEAP_JSON_EACH (object, after)
-        if (neap_json_is(object, "/kind", "ConfigMap") && counterpart(before, object))
-            neap_changes_add(changes, neap_json_get(counterpart(before, object), "data"),
-                             neap_json_get(object, "data"));
+    NEAP_JSON_EACH (object, after) {
+        const cJSON *old = neap_json_is(object, "/kind", "ConfigMap") ? counterpart(before, object) : NULL;
+        if (old && counterpart(after, old) == object)
+            neap_changes_add(changes, neap_json_get(old, "data"), neap_json_get(object, "data"));
+    }
 }
 
 static size_t say_changes(sentence *s, neap_forecaster *f, const neap_changes *changes)

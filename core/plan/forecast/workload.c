@@ -57,29 +57,62 @@ static bool names(const cJSON *node, const char *name)
 }
 
 /* A new annotation on the template is how a policy ties a restart to the files that the Pods mount. */
-static bool is_its_file(const neap_step *step, const neap_step *file)
+static bool is_tied(const neap_step *step)
 {
     static const char annotations[] = "/spec/template/metadata/annotations";
-    bool tied = false;
     NEAP_JSON_EACH (entry, neap_json_at(step->body, annotations))
-        tied |= !neap_json_equal(entry, neap_json_get(neap_json_at(step->live, annotations), entry->string));
-    const cJSON *pod = neap_json_at(step->body, "/spec/template/spec");
-    return tied && file->verb == NEAP_UPDATE && neap_same(file->ns, step->ns) &&
-           (neap_kind_is(file->kind, "", "ConfigMap") || neap_kind_is(file->kind, "", "Secret")) &&
-           names(pod, file->name);
+        if (!neap_json_equal(entry, neap_json_get(neap_json_at(step->live, annotations), entry->string)))
+            return true;
+    return false;
 }
 
+static bool holds_files(const neap_kind *kind)
+{
+    return neap_kind_is(kind, "", "ConfigMap") || neap_kind_is(kind, "", "Secret");
+}
+
+static bool is_its_file(const neap_step *step, const neap_step *file)
+{
+    return file->verb == NEAP_UPDATE && neap_same(file->ns, step->ns) && holds_files(file->kind) &&
+           is_tied(step) && names(neap_json_at(step->body, "/spec/template/spec"), file->name);
+}
+
+/* A Secret passes for a ConfigMap whose values are lists, which no reason shows. */
+static cJSON *as_files(const slot *at, const cJSON *object, neap_arena *arena)
+{
+    if (!neap_same(at->kind->name, "Secret"))
+        return neap_json_copy(arena, object);
+    cJSON *files = neap_json_object(arena), *data = neap_json_ensure(arena, files, "/data");
+    neap_json_set_str(arena, files, "kind", "ConfigMap");
+    neap_json_set_str(arena, neap_json_ensure(arena, files, "/metadata"), "name",
+                      neap_arena_printf(arena, "Secret/%s", at->name));
+    NEAP_JSON_EACH (entry, neap_json_get(object, "data")) {
+        cJSON *hidden = neap_json_array(arena);
+        neap_json_push(hidden, neap_json_string(arena, short_digest(entry, arena)));
+        neap_json_set(arena, data, neap_arena_printf(arena, "the secret %s", entry->string), hidden);
+    }
+    return files;
+}
+
+/* The files that matter are those that change under a tied template, and those that it gains or loses by
+ * name. */
 static const char *explain(neap_forecaster *f, const neap_step *step, cJSON *old_pod, cJSON *new_pod)
 {
     neap_arena *arena = f->p->arena;
     cJSON *before = neap_json_object(arena), *after = neap_json_object(arena);
     cJSON *old_files = neap_json_set(arena, before, "objects", neap_json_array(arena));
     cJSON *new_files = neap_json_set(arena, after, "objects", neap_json_array(arena));
-    for (const neap_step *file = f->p->plan->steps; file; file = file->next) {
-        if (neap_kind_is(file->kind, "", "ConfigMap") && is_its_file(step, file)) {
-            neap_json_push(old_files, neap_json_copy(arena, file->live));
-            neap_json_push(new_files, neap_json_copy(arena, file->body));
-        }
+    for (const slot *at = f->p->slots; at; at = at->hh.next) {
+        if (!holds_files(at->kind) || !neap_same(at->ns, step->ns))
+            continue;
+        bool had = at->live && names(neap_json_get(old_pod, "spec"), at->name);
+        bool has = at->desired && names(neap_json_get(new_pod, "spec"), at->name);
+        if (had && has && !(is_tied(step) && at->desired->update == UPDATE_APPLY))
+            continue;
+        if (had)
+            neap_json_push(old_files, as_files(at, at->live, arena));
+        if (has)
+            neap_json_push(new_files, as_files(at, at->desired->object, arena));
     }
     neap_json_set(arena, before, "pod", old_pod);
     neap_json_set(arena, after, "pod", new_pod);
@@ -110,7 +143,8 @@ static bool same_images(const neap_step *step)
 static bool releases_pods(const neap_step *step)
 {
     bool resumes = neap_json_true(step->live, "/spec/paused") && !neap_json_true(step->body, "/spec/paused");
-    return (resumes || spared(step->body) < spared(step->live)) && counts_of(step).updated < counts_of(step).all;
+    return (resumes || spared(step->body) < spared(step->live)) &&
+           counts_of(step).updated < counts_of(step).all;
 }
 
 /* A file without a status says nothing of the Pods. */
@@ -173,9 +207,9 @@ static void scale(planner *p, const neap_step *step)
     int64_t wanted = neap_json_int(step->body, "/spec/replicas", now);
     if (wanted == now)
         return;
-    neap_step *patch =
-        neap_planner_step(p, NEAP_PATCH, neap_slot_find(p, step->kind, step->ns, step->name), step->component,
-                          neap_arena_printf(p->arena, "replicas %lld -> %lld", (long long)now, (long long)wanted));
+    neap_step *patch = neap_planner_step(
+        p, NEAP_PATCH, neap_slot_find(p, step->kind, step->ns, step->name), step->component,
+        neap_arena_printf(p->arena, "replicas %lld -> %lld", (long long)now, (long long)wanted));
     cJSON *body = neap_metadata_patch(p->arena, step->live, neap_json_object(p->arena));
     neap_json_set_int(p->arena, neap_json_ensure(p->arena, body, "/spec"), "replicas", wanted);
     patch->body = body;
