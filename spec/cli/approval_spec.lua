@@ -7,7 +7,8 @@ local neap = require("spec.support.neap")
 local steps = require("spec.support.steps")
 local testing = require("neap.testing")
 
-local APPROVE, at, lines, rule, set = forecasts.APPROVE, forecasts.at, forecasts.lines, forecasts.rule, steps.set
+local APPROVE, at, lines, rule, set =
+  forecasts.APPROVE, forecasts.at, forecasts.lines, forecasts.rule, steps.set
 local WAITS = { ready = true, waiting = "waits for an approval" }
 
 local function web(list, options)
@@ -61,7 +62,12 @@ describe("a policy that only owns a Deployment", function()
 
   it("sleeps until its window opens, across the hour that the clocks repeat", function()
     local run = web({
-      rule("window", "sun 03:00 - 03:30 Europe/Berlin", { image = "web:2" }, { waiting = "2025-10-26T02:00:00Z" }),
+      rule(
+        "window",
+        "sun 03:00 - 03:30 Europe/Berlin",
+        { image = "web:2" },
+        { waiting = "2025-10-26T02:00:00Z" }
+      ),
       { wait = 2 * 24 * 3600 },
     }, { start = "2025-10-25T12:00:00Z" })
     assert.matches("^2025%-10%-26T02:00:0", forecasts.history(run:get("Web/w"))[1].time)
@@ -77,7 +83,9 @@ describe("a policy that only owns a Deployment", function()
   end)
 
   it("takes an approval that it does not know for `all`, and says so", function()
-    web({ rule("approval", "yes please", { image = "web:2" }, { waiting = '"yes please" is taken to mean all' }) })
+    web({
+      rule("approval", "yes please", { image = "web:2" }, { waiting = '"yes please" is taken to mean all' }),
+    })
   end)
 end)
 
@@ -110,12 +118,16 @@ describe("the executor", function()
   it("holds what must change together with the Pods, and nothing else", function()
     local run = play({ { patch = { data = { app = "b", level = "2" } }, expect = WAITS } })
     assert.equal("labels.app a -> b, level 1 -> 2", at(run).steps[1].reason)
-    assert.same({ "1", "2" }, { run:get("ConfigMap/settings").data.level, run:get("ConfigMap/notes").data.level })
+    assert.same(
+      { "1", "2" },
+      { run:get("ConfigMap/settings").data.level, run:get("ConfigMap/notes").data.level }
+    )
     assert.equal("a", run:get("Service/app").spec.selector.app)
   end)
 
   it("holds the pruning of a workload, and of what it uses", function()
-    local kept = { ["Deployment/app"] = { kind = "Deployment" }, ["ConfigMap/settings"] = { kind = "ConfigMap" } }
+    local kept =
+      { ["Deployment/app"] = { kind = "Deployment" }, ["ConfigMap/settings"] = { kind = "ConfigMap" } }
     local run = play({
       { patch = { data = { off = "yes" } }, expect = { ready = true, objects = kept } },
       { approve = true, expect = { objects = { ["Deployment/app"] = testing.null } } },
@@ -128,10 +140,68 @@ describe("the executor", function()
     local metadata = { name = "h", annotations = { ["neap.dev/approval"] = "all" } }
     local run = testing.simulate({
       policy = "spec/support/policies/herd",
-      objects = { { apiVersion = "specs.neap.dev/v1", kind = "Herd", metadata = metadata, spec = { size = 2 } } },
+      objects = {
+        { apiVersion = "specs.neap.dev/v1", kind = "Herd", metadata = metadata, spec = { size = 2 } },
+      },
       steps = { set({ image = "app:2" }, { ready = true, disrupted = {} }), APPROVE, APPROVE },
     })
     assert.same({ 1, 1 }, { #run.steps[3].disrupted, #run.steps[4].disrupted })
+  end)
+end)
+
+describe("a Deployment with a Secret, a ConfigMap named by its hash, and a component after it", function()
+  local policy = fs.tempfile(
+    "tiers.lua",
+    [[
+    local neap = require("neap")
+    local function object(kind, name, fields)
+      return neap.merge({ apiVersion = "v1", kind = kind, metadata = { name = name } }, fields)
+    end
+    local function app(ctx)
+      local spec, labels = ctx.spec, { app = "app" }
+      local files = object("ConfigMap", "files-" .. neap.hash(spec.level):sub(1, 6), { data = { level = spec.level } })
+      local from = { { configMapRef = { name = files.metadata.name } }, { secretRef = { name = "keys" } } }
+      local template = {
+        metadata = { labels = labels, annotations = { sum = neap.hash(spec.word) } },
+        spec = { containers = { { name = "main", image = "app", envFrom = from } } },
+      }
+      local body = { apiVersion = "apps/v1", spec = { selector = { matchLabels = labels }, template = template } }
+      return { files, object("Secret", "keys", { stringData = { word = spec.word } }), object("Deployment", "app", body) }
+    end
+    local function notes(ctx)
+      local level = ctx.spec.level
+      return { object("ConfigMap", "notes", { data = { level = level } }), object("ConfigMap", "notes-" .. level) }
+    end
+    local text = { type = "string" }
+    return neap.policy({
+      name = "tiers",
+      parent = { apiVersion = "test.neap.dev/v1", kind = "Tiers", spec = { properties = { level = text, word = text } } },
+      owns = { "v1/ConfigMap", "v1/Secret", "apps/v1/Deployment" },
+      components = { app = { desired = app }, notes = { after = { "app" }, desired = notes } },
+    })]]
+  )
+
+  local function play(spec, ...)
+    local parent = { apiVersion = "test.neap.dev/v1", kind = "Tiers", metadata = { name = "t" } }
+    parent.spec = { level = "1", word = "open-sesame" }
+    local list = { rule("approval", "all", spec, WAITS), ... }
+    return testing.simulate({ policy = policy, objects = { parent }, steps = list })
+  end
+
+  it("names the setting in the ConfigMap that takes another's place", function()
+    cli.assert_contains(at(play({ level = "2" })).steps[1].reason, "level 1 -> 2")
+  end)
+
+  it("names the Secret's key, and neither value", function()
+    local reason = at(play({ word = "shut-barley" })).steps[1].reason
+    cli.assert_contains(reason, "word")
+    cli.assert_lacks(reason, "sesame", "barley")
+  end)
+
+  it("is not ready once the held component has lost an object, until that may come back", function()
+    local lost = { ready = false, waiting = "ConfigMap notes is gone" }
+    local run = play({ level = "2" }, { delete = "ConfigMap/notes", expect = lost }, APPROVE)
+    assert.equal("2", run:get("ConfigMap/notes").data.level)
   end)
 end)
 
@@ -159,19 +229,30 @@ describe("a forecast", function()
       "1. restart Deployment w: image web:1 -> web:2 (spec generation 2) [2 Pods]"
     )
     files = changed({ ["neap.dev/approval"] = "all", ["neap.dev/approved"] = id })
-    assert.same({ "update Deployment/w" }, cli.steps(neap.json({ "plan", "examples/web", table.unpack(files) })))
+    assert.same(
+      { "update Deployment/w" },
+      cli.steps(neap.json({ "plan", "examples/web", table.unpack(files) }))
+    )
   end)
 
   it("names the policy's revision if that is what has changed", function()
     local source = fs.read("examples/web/policy.lua"):gsub('port = "http" }', 'port = "http", path = "/up" }')
     local plan = neap.json({ "plan", fs.tempfile("web.lua", source), "-f", cli.file(stored) })
-    assert.matches("^readinessProbe.httpGet.path set to /up %(policy revision %x+%)$", plan.parents[1].steps[1].reason)
+    assert.matches(
+      "^readinessProbe.httpGet.path set to /up %(policy revision %x+%)$",
+      plan.parents[1].steps[1].reason
+    )
   end)
 
   it("is in `neap status`", function()
     local run = web({ rule("window", "Sun", { image = "web:2" }) })
     local file = cli.file({ run:get("Web/w") })
-    cli.assert_contains(neap.output({ "status", "-f", file }), "Healthy", "restart Deployment w", "2025-01-05T00:00:00Z")
+    cli.assert_contains(
+      neap.output({ "status", "-f", file }),
+      "Healthy",
+      "restart Deployment w",
+      "2025-01-05T00:00:00Z"
+    )
     assert.equal(at(run).id, neap.json({ "status", "-f", file }).policies[1].forecast.id)
   end)
 end)
@@ -191,6 +272,9 @@ describe("neap history", function()
   it("says that there is none, also if the record is damaged", function()
     local parent = cli.web("w")
     parent.status = { neap = { policy = "web", history = "[{" } }
-    assert.equal("Web w: no disruption is on record\n", neap.output({ "history", "-f", cli.file({ parent }) }))
+    assert.equal(
+      "Web w: no disruption is on record\n",
+      neap.output({ "history", "-f", cli.file({ parent }) })
+    )
   end)
 end)

@@ -97,7 +97,10 @@ static void defer(neap_forecaster *f, size_t index, const char *refusal)
 {
     planner *p = f->p;
     neap_component_state *state = &p->plan->components[index];
-    if (!has_work(f, index) && !p->plan->paused) {
+    const char *lost = neap_refusal_before(f, index) ? neap_forecast_lost(f, index) : NULL;
+    if (lost) {
+        state->waiting = lost;
+    } else if (!has_work(f, index) && !p->plan->paused) {
         state->ready = true;
         state->waiting = NULL;
         neap_plan_judge_children(p, index);

@@ -1,6 +1,6 @@
 /*
- * The forecast's id. The record keeps a short key for each disruption that the forecast began with, and the id
- * stands for as long as no other appears. So it survives progress and a change of roles, and nothing else.
+ * The forecast's id. The record keeps a short key for each disruption that the forecast began with, and the
+ * id stands for as long as no other appears. So it survives progress and a change of roles, and nothing else.
  */
 #include "state.h"
 
@@ -8,8 +8,7 @@
 #include <string.h>
 
 enum {
-    ID_LENGTH = 10,
-    MAX_KEYS = 500,
+    ID_LENGTH = 10
 };
 
 static int by_bytes(const void *a, const void *b)
@@ -71,8 +70,8 @@ static const char *begin(neap_forecaster *f, cJSON *tracking, int64_t serial)
     else
         neap_json_set_str(arena, tracking, "digest", short_digest(keys, arena));
     const char *parent = f->p->uid ? f->p->uid : "";
-    return short_digest(neap_arena_printf(arena, "%s %s %lld %s", f->p->identity, parent, (long long)serial, keys),
-                        arena);
+    return short_digest(
+        neap_arena_printf(arena, "%s %s %lld %s", f->p->identity, parent, (long long)serial, keys), arena);
 }
 
 const char *neap_forecast_identify(neap_forecaster *f)
@@ -87,6 +86,7 @@ const char *neap_forecast_identify(neap_forecaster *f)
         return NULL;
     cJSON *tracking = neap_forecast_tracking(f);
     neap_json_set_int(arena, tracking, "count", count);
+    neap_json_set_str(arena, tracking, "seen", f->seen && *f->seen ? f->seen : NULL);
     if (!goes_on(f, count))
         return count ? begin(f, tracking, serial < INT64_MAX ? serial + 1 : 0) : NULL;
     for (size_t i = 0; i < NEAP_COUNT(kept); i++)

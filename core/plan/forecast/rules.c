@@ -1,5 +1,6 @@
 /* Whether a disruption may begin now, by the window and the approval. */
 #include "plan/history.h"
+#include "refusal.h"
 #include "state.h"
 #include "window.h"
 
@@ -33,7 +34,8 @@ static void read_approval(rules *out, const char *value, neap_arena *arena)
     out->approval = is_word(value, "primary") ? APPROVAL_PRIMARY : APPROVAL_ALL;
     if (out->approval == APPROVAL_ALL && !is_word(value, "all"))
         out->doubt = neap_arena_printf(
-            arena, NEAP_ANNOTATION_APPROVAL " must be all, primary or none; \"%s\" is taken to mean all", value);
+            arena, NEAP_ANNOTATION_APPROVAL " must be all, primary or none; \"%s\" is taken to mean all",
+            value);
 }
 
 static void read_window(rules *out, const char *value, int64_t now_ms, neap_arena *arena)
@@ -76,12 +78,24 @@ const cJSON *neap_forecast_earlier(const neap_forecaster *f, const char *key)
     return neap_json_get(f->p->assumed ? f->p->assumed : f->p->plan->record->stored, key);
 }
 
-neap_digest neap_disruption_key(const disruption *d, neap_arena *arena)
+neap_digest neap_short_key(const char *text)
 {
-    const char *text = neap_arena_printf(arena, "%s\n%s\n%s", d->component, d->verb, d->target);
     neap_digest key = neap_digest_of(text, strlen(text));
     key.hex[KEY_LENGTH] = '\0';
     return key;
+}
+
+bool neap_has_key(const char *keys, const neap_digest *key)
+{
+    for (size_t at = 0, length = keys ? strlen(keys) : 0; at + KEY_LENGTH <= length; at += KEY_LENGTH)
+        if (memcmp(keys + at, key->hex, KEY_LENGTH) == 0)
+            return true;
+    return false;
+}
+
+neap_digest neap_disruption_key(const disruption *d, neap_arena *arena)
+{
+    return neap_short_key(neap_arena_printf(arena, "%s\n%s\n%s", d->component, d->verb, d->target));
 }
 
 bool neap_forecast_covers(const neap_forecaster *f, const disruption *d)
@@ -91,10 +105,7 @@ bool neap_forecast_covers(const neap_forecaster *f, const disruption *d)
     if (!keys) /* there were too many to keep, so the end of the pass compares them all at once */
         return neap_json_get(tracking, "digest") != NULL;
     neap_digest key = neap_disruption_key(d, f->p->arena);
-    for (size_t at = 0, length = strlen(keys); at + KEY_LENGTH <= length; at += KEY_LENGTH)
-        if (memcmp(keys + at, key.hex, KEY_LENGTH) == 0)
-            return true;
-    return false;
+    return neap_has_key(keys, &key);
 }
 
 static bool lists(const char *ids, const char *id)
@@ -118,7 +129,8 @@ const char *neap_approver(const neap_forecaster *f, const char *id)
 {
     const char *value = neap_annotation(f->p->pass->parent, NEAP_ANNOTATION_APPROVED_BY);
     const char *colon = value ? strchr(value, ':') : NULL;
-    return colon && lists(neap_arena_strndup(f->p->arena, value, (size_t)(colon - value)), id) ? colon + 1 : NULL;
+    return colon && lists(neap_arena_strndup(f->p->arena, value, (size_t)(colon - value)), id) ? colon + 1
+                                                                                               : NULL;
 }
 
 static bool undoes(neap_forecaster *f, const disruption *d)
@@ -148,12 +160,12 @@ const char *neap_refusal_for(neap_forecaster *f, const disruption *d)
     if ((!r->approval && !r->window) || neap_is_exempt(f, d))
         return NULL;
     if (r->invalid)
-        return "the window cannot be read";
+        return NEAP_REFUSAL_INVALID;
     neap_heed_window(f);
     const char *id = neap_json_str(neap_forecast_earlier(f, "forecast"), "/id");
     if (neap_needs_approval(f, d) && !(neap_is_approved(f, id) && neap_forecast_covers(f, d)))
-        return "it waits for an approval";
-    return r->opening_ms ? "it waits for the window" : NULL;
+        return NEAP_REFUSAL_APPROVAL;
+    return r->opening_ms ? NEAP_REFUSAL_WINDOW : NULL;
 }
 
 const char *neap_refusal_before(const neap_forecaster *f, size_t component)

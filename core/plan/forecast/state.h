@@ -5,7 +5,8 @@
 #include "plan/planner.h"
 
 enum {
-    KEY_LENGTH = 8
+    KEY_LENGTH = 8,
+    MAX_KEYS = 500, /* in one text of the record */
 };
 
 /** One line of the forecast. */
@@ -52,6 +53,7 @@ struct neap_forecaster {
     component_outlook *components;
     neap_step **unread; /* the first step that has not been looked at */
     disruption *first, *last;
+    const char *seen; /* see lost.c */
 
     /* Each is worked out when it is first needed. */
     const rules *rules;
@@ -67,6 +69,9 @@ const rules *neap_rules_of(neap_forecaster *f);
 void neap_heed_window(neap_forecaster *f);
 /** A member of the record from which the forecast goes on. */
 const cJSON *neap_forecast_earlier(const neap_forecaster *f, const char *key);
+neap_digest neap_short_key(const char *text);
+/** `keys` is short keys in a row, or NULL. */
+bool neap_has_key(const char *keys, const neap_digest *key);
 neap_digest neap_disruption_key(const disruption *d, neap_arena *arena);
 /** Whether the earlier forecast has it. */
 bool neap_forecast_covers(const neap_forecaster *f, const disruption *d);
@@ -94,7 +99,8 @@ const char *neap_forecast_mask(neap_forecaster *f, const char *text);
 
 /* workload.c */
 
-/** Completes `d`, which names the object, if the step restarts a workload's Pods, and makes the step's reason say why. */
+/** Completes `d`, which names the object, if the step restarts a workload's Pods, and makes the step's reason
+ * say why. */
 bool neap_workload_restart(disruption *d, neap_forecaster *f, neap_step *step);
 /** For such a step that waits: holds what must change together with it, and lets its count of Pods follow. */
 void neap_workload_defer(neap_forecaster *f, const neap_step *step);
@@ -102,10 +108,15 @@ bool neap_is_workload(const neap_kind *kind);
 
 /* backstop.c */
 
-/** Adds the disruptions among a component's steps that the policy has not announced, and holds those that must
- * wait. Returns why the first of them does, or NULL. */
+/** Adds the disruptions among a component's steps that the policy has not announced, and holds those that
+ * must wait. Returns why the first of them does, or NULL. */
 const char *neap_backstop_component(neap_forecaster *f, size_t index);
 void neap_backstop_prunes(neap_forecaster *f);
+
+/* lost.c */
+
+/** For a component that comes after one that waits: names an object that it has lost since, or is NULL. */
+const char *neap_forecast_lost(neap_forecaster *f, size_t index);
 
 /* identity.c */
 
