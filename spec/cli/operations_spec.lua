@@ -1,6 +1,7 @@
 -- A policy's operations, on the model cluster and in a plan.
 local chores = require("spec.support.chores")
 local cli = require("spec.support.cli")
+local forecasts = require("spec.support.forecasts")
 local fs = require("spec.support.fs")
 local neap = require("spec.support.neap")
 local steps = require("spec.support.steps")
@@ -63,6 +64,12 @@ describe("an operation", function()
     cli.assert_contains(run:get("Operation/restored").status.message, "another Chore")
     assert.equal(1, #run:events({ verb = "delete", kind = "ConfigMap" }))
     assert.equal(1, run:get("Chore/home").status.neap.fence.counter)
+  end)
+
+  it("holds its disruptions for an approval, and its outcome is then the approving step's", function()
+    local run = chores.play(nil, { forecasts.rule("approval", "all"), steps.ask("wipe"), forecasts.APPROVE })
+    assert.same({ "delete home" }, forecasts.lines(forecasts.at(run, 3).steps))
+    assert.same({ "Running", "Succeeded" }, { run.steps[3].operation.phase, run.steps[4].operation.phase })
   end)
 
   it("lasts for hours, through restarts, with scratch objects and beside repair and others", function()
@@ -166,12 +173,12 @@ describe("an operation", function()
   it("is the policy's own if a component has one of that name too", function()
     local policy = fs.tempfile(
       "policy.lua",
-      ([[
+      [[
 local function says(text) return { run = function(_, op) op:succeed(text) end } end
 return { name = "sample", parent = { apiVersion = "v1", kind = "ConfigMap", selector = "sample" },
   operations = { both = says("policy") },
   components = { main = { desired = function() return {} end,
-    operations = { both = says("component"), own = says("component") } } } }]])
+    operations = { both = says("component"), own = says("component") } } } }]]
     )
     local list = { ask("both"), ask("own") }
     local run = testing.simulate({ policy = policy, objects = { cli.sample("a") }, steps = list })

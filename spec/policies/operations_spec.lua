@@ -1,4 +1,5 @@
 -- The shipped operations, on the policies' models.
+local forecasts = require("spec.support.forecasts")
 local steps = require("spec.support.steps")
 local testing = require("neap.testing")
 
@@ -34,7 +35,11 @@ describe("switchover", function()
         ask("switchover", { to = "db-2" }, succeeded({ primary = "db-2", disrupted = {} })),
       }, 6)
       assert.same({ from = "db-0", to = "db-2" }, run.steps[3].operation.result)
-      run:assert_order({ "do Operation/db-switchover-1", "update PodDisruptionBudget/db", "patch ConfigMap/db-failover" })
+      run:assert_order({
+        "do Operation/db-switchover-1",
+        "update PodDisruptionBudget/db",
+        "patch ConfigMap/db-failover",
+      })
       assert.is_nil(run:get("ConfigMap/db-config").metadata.annotations.config:find("synchronous_node_count"))
     end)
   end
@@ -82,7 +87,10 @@ describe("promote", function()
   end
 
   it("refuses while there is a primary", function()
-    play({ instances = 2 }, { ask("promote", { to = "db-1" }, failed("use switchover", { primary = "db-0" })) })
+    play(
+      { instances = 2 },
+      { ask("promote", { to = "db-1" }, failed("use switchover", { primary = "db-0" })) }
+    )
   end)
 
   it("ends an outage in which every replica is too far behind", function()
@@ -106,6 +114,39 @@ describe("promote", function()
       ask("promote", nil, failed("name one with to=NAME", { ready = false })),
       ask("promote", { to = "db-2" }, succeeded({ primary = "db-2", ready = false })),
     })
+  end)
+end)
+
+describe("under a rule", function()
+  local APPROVE, rule = forecasts.APPROVE, forecasts.rule
+
+  local function phases(run)
+    local found = {}
+    for _, step in ipairs(run.steps) do
+      found[#found + 1] = step.operation and step.operation.phase
+    end
+    return found
+  end
+
+  it("a switchover waits for its approval, longer than it would at a gate", function()
+    local run = play({ instances = 3 }, {
+      rule("approval", "primary"),
+      ask("switchover", { to = "db-2" }),
+      { wait = 900, expect = { primary = "db-0" } },
+      APPROVE,
+    }, 3)
+    assert.same({ "Running", "Running", "Succeeded" }, phases(run))
+    assert.same({ "switchover db-0" }, forecasts.lines(forecasts.at(run, 3).steps))
+    assert.same({ "db-2" }, run.steps[5].primaries)
+  end)
+
+  it("a restart waits for the window", function()
+    local run = play(
+      { instances = 2 },
+      { rule("window", "03:00-04:00"), ask("restart"), { wait = 4 * 3600 } }
+    )
+    assert.same({ "Running", "Succeeded" }, phases(run))
+    assert.same({ {}, { "db-1", "db-0" } }, { run.steps[3].disrupted, run.steps[4].disrupted })
   end)
 end)
 

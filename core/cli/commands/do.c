@@ -1,9 +1,11 @@
 #include "cli/input/live.h"
 #include "cli/input/resolve.h"
 #include "cli/input/target.h"
+#include "cli/output/forecast_text.h"
 #include "cli/output/print.h"
 #include "cli/output/status_report.h"
 #include "kube/schema/operation.h"
+#include "plan/forecast/refusal.h"
 
 #include <neap/text.h>
 
@@ -115,7 +117,8 @@ static int check_watched(session *s, neap_error *err)
     if (rc == NEAP_ENOTFOUND)
         return neap_fail(err, rc, "%s 'neap manifests POLICY --crds' prints it", err->message);
     s->kind = neap_kinds_find(s->workspace.kinds, NEAP_OPERATION_KIND);
-    for (int waited = 0; rc == NEAP_OK && neap_json_str(s->record, "/operations/unavailable"); waited += 1000) {
+    for (int waited = 0; rc == NEAP_OK && neap_json_str(s->record, "/operations/unavailable");
+         waited += 1000) {
         if (waited >= UNTAKEN_MS)
             return neap_fail(err, NEAP_ERROR, "the controller cannot watch Operations: %s",
                              neap_json_str(s->record, "/operations/unavailable"));
@@ -135,8 +138,9 @@ static int create(cJSON **out, const session *s, const cJSON *arguments, neap_er
                                         arguments, s->arena);
     uint8_t chance[16];
     neap_random_bytes(chance, sizeof chance);
-    const char *name = neap_arena_printf(s->arena, "%s%.6s", neap_operation_prefix(s->parent, s->operation, s->arena),
-                                         neap_digest_of(chance, sizeof chance).hex);
+    const char *name =
+        neap_arena_printf(s->arena, "%s%.6s", neap_operation_prefix(s->parent, s->operation, s->arena),
+                          neap_digest_of(chance, sizeof chance).hex);
     neap_json_set_str(s->arena, neap_json_get(object, "metadata"), "name", name);
     const char *body = neap_json_text(s->arena, object, NEAP_JSON_COMPACT);
     neap_request request = {"POST", path_of(s, s->kind, ns, NULL), NEAP_TYPE_JSON, .body = body,
@@ -147,8 +151,23 @@ static int create(cJSON **out, const session *s, const cJSON *arguments, neap_er
 
 static const char *state_of(const cJSON *object, neap_arena *arena)
 {
-    const char *phase = neap_json_str(object, "/status/phase"), *message = neap_json_str(object, "/status/message");
-    return neap_arena_printf(arena, "%s%s%s", phase ? phase : "", message ? ": " : "", message ? message : "");
+    const char *phase = neap_json_str(object, "/status/phase"),
+               *message = neap_json_str(object, "/status/message");
+    return neap_arena_printf(arena, "%s%s%s", phase ? phase : "", message ? ": " : "",
+                             message ? message : "");
+}
+
+/* The Operation says that it waits, and only the parent says how to end that. */
+static void show_forecast(const session *s, const cJSON *object)
+{
+    neap_arena scratch = NEAP_ARENA_INIT;
+    neap_error ignored = NEAP_ERROR_INIT;
+    cJSON *parent = NULL;
+    if (cli_target_get(&parent, &s->cluster, s->parent_kind, s->parent_name, &scratch, &ignored) == NEAP_OK)
+        NEAP_JSON_EACH (record, cli_records_of(parent, &scratch))
+            if (neap_forecast_holds_operation(neap_json_get(record, "forecast"), object))
+                cli_forecast_print(neap_json_get(record, "forecast"), "  ");
+    neap_arena_release(&scratch);
 }
 
 static void show(const session *s, const cJSON *object)
@@ -161,7 +180,10 @@ static void show(const session *s, const cJSON *object)
     cli_block(style, "", state_of(object, s->arena));
     NEAP_JSON_EACH (field, neap_json_at(object, "/status/result"))
         cli_line(CLI_PLAIN, "  %s: %s", field->string,
-                 cJSON_IsString(field) ? field->valuestring : neap_json_text(s->arena, field, NEAP_JSON_COMPACT));
+                 cJSON_IsString(field) ? field->valuestring
+                                       : neap_json_text(s->arena, field, NEAP_JSON_COMPACT));
+    if (!neap_operation_finished(object))
+        show_forecast(s, object);
     fflush(stdout);
 }
 
@@ -233,7 +255,8 @@ static int open_parent(session *s, neap_error *err)
     if (s->operation && strchr(s->operation, '='))
         return neap_fail(err, NEAP_EINVALID, "the operation's name comes before \"%s\"", s->operation);
     s->parent_name = slash + 1;
-    if (cli_workspace_init(&s->workspace, s->args, err) < 0 || cli_cluster_open(&s->cluster, s->args, err) < 0 ||
+    if (cli_workspace_init(&s->workspace, s->args, err) < 0 ||
+        cli_cluster_open(&s->cluster, s->args, err) < 0 ||
         cli_resolve_kind(&s->parent_kind, &s->workspace, &s->cluster,
                          neap_arena_strndup(s->arena, target, (size_t)(slash - target)), err) < 0)
         return err->code;
@@ -258,15 +281,18 @@ static int run(const cli_args *args, neap_error *err)
 }
 
 static const cli_flag no_wait = {"no-wait", 0, NULL, "create the Operation, and do not follow it"};
-static const cli_flag timeout = {"timeout", 0, "SECONDS", "stop following after this long; the operation goes on"};
+static const cli_flag timeout = {"timeout", 0, "SECONDS",
+                                 "stop following after this long; the operation goes on"};
 
 const cli_command cli_do_command = {
     .name = "do",
     .summary = "run one of a parent's operations, and follow it to its end",
     .usage = "KIND/NAME [OPERATION [KEY=VALUE...]]",
     .description =
-        "Creates an Operation, which the controller carries out, and prints its progress. The exit status is 0 "
-        "if it succeeded, 1 if it failed, and 2 if it could not be made or followed. Without OPERATION it lists "
+        "Creates an Operation, which the controller carries out, and prints its progress. The exit status is "
+        "0 "
+        "if it succeeded, 1 if it failed, and 2 if it could not be made or followed. Without OPERATION it "
+        "lists "
         "the parent's operations.\n\n"
         "Interrupting this command leaves the operation running. To cancel it, delete the Operation.",
     .examples =

@@ -2,6 +2,7 @@
 
 #include "journal.h"
 #include "kube/schema/operation.h"
+#include "plan/forecast/refusal.h"
 #include "script/policy/operations.h"
 
 #include <neap/record.h>
@@ -34,7 +35,8 @@ int sim_operation_request(sim_trial *trial, const cJSON *asked, const sim_entry 
     if (!parent)
         return neap_fail(err, NEAP_EINVALID, "%s/%s has no operations", entry->kind->name, entry->name);
     const char *ns = *entry->ns ? entry->ns : neap_json_str(record_of(parent), "/operations/namespace");
-    cJSON *object = neap_operation_make(entry->json, parent->id, ns, name, neap_json_get(asked, "args"), arena);
+    cJSON *object =
+        neap_operation_make(entry->json, parent->id, ns, name, neap_json_get(asked, "args"), arena);
     neap_json_set_str(arena, neap_json_get(object, "metadata"), "name",
                       neap_arena_printf(arena, "%s%d", neap_operation_prefix(entry->json, name, arena),
                                         ++trial->operation_count));
@@ -51,18 +53,29 @@ bool sim_is_scheduled(const sim_entry *entry)
     return sim_is(entry, NEAP_OPERATION_KIND) && neap_json_str(entry->json, "/spec/schedule");
 }
 
-static bool any_unfinished(const sim_trial *trial, bool scheduled_too)
+static bool is_put_off(const sim_trial *trial, const sim_entry *operation)
+{
+    for (const sim_parent *parent = trial->cluster.parents; parent; parent = parent->hh.next)
+        if (!parent->entry->gone && neap_json_is(operation->json, "/spec/parent/name", parent->entry->name) &&
+            neap_forecast_holds_operation(neap_json_get(record_of(parent), "forecast"), operation->json))
+            return true;
+    return false;
+}
+
+/* No step waits for one that is scheduled or put off. */
+static bool any_unfinished(const sim_trial *trial, bool awaited_only)
 {
     sim_server *server = trial->link.server;
     SIM_EACH (entry, sim_list(server, sim_kind(server, NEAP_OPERATION_KIND), NULL))
-        if (!neap_operation_finished(entry->json) && (scheduled_too || !sim_is_scheduled(entry)))
+        if (!neap_operation_finished(entry->json) &&
+            !(awaited_only && (sim_is_scheduled(entry) || is_put_off(trial, entry))))
             return true;
     return false;
 }
 
 bool sim_operations_running(const sim_trial *trial)
 {
-    return any_unfinished(trial, false);
+    return any_unfinished(trial, true);
 }
 
 static bool is_for(const cJSON *operation, const sim_parent *parent)
@@ -117,24 +130,27 @@ bool sim_operations_due(const sim_trial *trial, int64_t within_ms)
     for (const sim_parent *parent = trial->cluster.parents; parent; parent = parent->hh.next) {
         const cJSON *record = parent->entry->gone ? NULL : record_of(parent);
         NEAP_JSON_EACH (schedule, neap_json_at(record, "/operations/schedules"))
-            if (neap_json_str(schedule, "/next") && neap_time_parse(&slot, neap_json_str(schedule, "/next")) &&
-                slot <= until)
+            if (neap_json_str(schedule, "/next") &&
+                neap_time_parse(&slot, neap_json_str(schedule, "/next")) && slot <= until)
                 return true;
     }
-    return any_unfinished(trial, true);
+    return any_unfinished(trial, false);
 }
 
 void sim_operation_report(sim_trial *trial, const cJSON *step)
 {
-    if (!trial->operation || !(neap_json_get(step, "do") || neap_json_at(step, "/expect/operation")))
+    bool owed = trial->operation_waits && !trial->operation->gone;
+    if (!trial->operation || !(owed || neap_json_get(step, "do") || neap_json_at(step, "/expect/operation")))
         return;
+    trial->operation_waits = !trial->operation->gone && is_put_off(trial, trial->operation);
     const cJSON *status = neap_json_get(trial->operation->json, "status");
     const char *phase = neap_json_str(status, "/phase");
     cJSON *report = neap_json_ensure(trial->arena, trial->step, "/operation");
     neap_json_set_str(trial->arena, report, "name", trial->operation->name);
     neap_json_set_str(trial->arena, report, "phase", phase ? phase : NEAP_PHASE_PENDING);
     neap_json_set_str(trial->arena, report, "message", neap_json_str(status, "/message"));
-    neap_json_set(trial->arena, report, "result", neap_json_copy(trial->arena, neap_json_get(status, "result")));
+    neap_json_set(trial->arena, report, "result",
+                  neap_json_copy(trial->arena, neap_json_get(status, "result")));
 }
 
 static bool matches(const cJSON *actual, const cJSON *wanted)
@@ -143,14 +159,16 @@ static bool matches(const cJSON *actual, const cJSON *wanted)
     NEAP_JSON_EACH (field, neap_json_get(wanted, "result"))
         if (!neap_json_equal(field, neap_json_get(neap_json_get(actual, "result"), field->string)))
             return false;
-    return (!neap_json_get(wanted, "phase") || neap_json_is(actual, "/phase", neap_json_str(wanted, "/phase"))) &&
+    return (!neap_json_get(wanted, "phase") ||
+            neap_json_is(actual, "/phase", neap_json_str(wanted, "/phase"))) &&
            (!part || (message && strstr(message, part)));
 }
 
 /* A fault may change the outcome, but it must not keep the operation from ending. */
 static const char *unmet_wish(const sim_trial *trial, const cJSON *step, const cJSON *usual)
 {
-    const cJSON *actual = neap_json_get(trial->step, "operation"), *wanted = neap_json_at(step, "/expect/operation");
+    const cJSON *actual = neap_json_get(trial->step, "operation"),
+                *wanted = neap_json_at(step, "/expect/operation");
     bool timed = neap_json_get(step, "for") != NULL;
     if (usual)
         return !timed && neap_phase_is_final(neap_json_str(usual, "/operation/phase")) &&
@@ -162,7 +180,8 @@ static const char *unmet_wish(const sim_trial *trial, const cJSON *step, const c
                    ? NULL
                    : neap_arena_printf(trial->arena, "to match %s",
                                        neap_json_text(trial->arena, wanted, NEAP_JSON_COMPACT));
-    bool excused = timed || neap_json_get(step, "expect") || neap_json_true(step, "/lenient");
+    bool excused =
+        timed || trial->operation_waits || neap_json_get(step, "expect") || neap_json_true(step, "/lenient");
     return excused || neap_json_is(actual, "/phase", NEAP_PHASE_SUCCEEDED) ? NULL : "to succeed";
 }
 
@@ -170,7 +189,8 @@ const char *sim_operation_unmet(const sim_trial *trial, const cJSON *step, const
 {
     const cJSON *actual = neap_json_get(trial->step, "operation");
     if (!actual)
-        return !usual && neap_json_at(step, "/expect/operation") ? "an operation, but no step has `do`" : NULL;
+        return !usual && neap_json_at(step, "/expect/operation") ? "an operation, but no step has `do`"
+                                                                 : NULL;
     const char *wish = unmet_wish(trial, step, usual);
     return wish ? neap_arena_printf(trial->arena, "the operation %s, but it is %s", wish,
                                     neap_json_text(trial->arena, actual, NEAP_JSON_COMPACT))

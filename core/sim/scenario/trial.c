@@ -8,13 +8,14 @@
 #include "expect.h"
 #include "harm.h"
 #include "journal.h"
-#include "pause.h"
 #include "operations.h"
+#include "pause.h"
 #include "repair.h"
 #include "sim/cluster/app.h"
 #include "sim/cluster/declared.h"
 #include "sim/cluster/round.h"
 
+#include <neap/record.h>
 #include <neap/text.h>
 
 #include <stdlib.h>
@@ -228,7 +229,8 @@ static void settle(sim_trial *trial, const cJSON *step)
             return;
         size_t changes = server->history_count - first;
         if (sim_now(server) >= quiet_at) {
-            if (trial->written_at > quiet_at - QUIET_MS / 2 && reported_ready(trial) && !sim_operations_running(trial))
+            if (trial->written_at > quiet_at - QUIET_MS / 2 && reported_ready(trial) &&
+                !sim_operations_running(trial))
                 fail_restless(trial);
             return;
         }
@@ -264,10 +266,31 @@ static void play(sim_trial *trial, const cJSON *step)
         sim_check_settled(trial);
 }
 
+static bool any_fence_unsettled(sim_trial *trial)
+{
+    for (const sim_parent *parent = trial->cluster.parents; parent; parent = parent->hh.next) {
+        const sim_entry *entry = parent->entry;
+        neap_arena *arena = &trial->cluster.server.scratch;
+        if (!entry->gone &&
+            neap_json_at(neap_record_of(parent->policy, entry->kind, entry->json, arena), "/fence/step"))
+            return true;
+    }
+    return false;
+}
+
+/* An action whose answer was lost stays on record until it can no longer be on its way. */
+static void await_fences(sim_trial *trial)
+{
+    int64_t until = sim_now(&trial->cluster.server) + QUIET_MS;
+    while (!sim_trial_stopped(trial) && any_fence_unsettled(trial) && sim_now(&trial->cluster.server) < until)
+        advance(trial, until);
+}
+
 static void rest(sim_trial *trial)
 {
     if (!neap_json_true(trial->step, "/ready"))
         return;
+    await_fences(trial);
     settle(trial, NULL);
     if (sim_operations_due(trial, REST_MS))
         return;
@@ -299,8 +322,8 @@ int sim_trial_open(sim_trial *trial, const neap_simulation *setup, neap_error *e
 {
     sim_cluster *cluster = &trial->cluster;
     int64_t start_ms = setup->scenario->start_ms ? setup->scenario->start_ms : setup->epoch_ms;
-    neap_loop *loop = neap_loop_new_virtual(
-        start_ms ? start_ms : DEFAULT_EPOCH_S * INT64_C(1000), trial->options->seed);
+    neap_loop *loop =
+        neap_loop_new_virtual(start_ms ? start_ms : DEFAULT_EPOCH_S * INT64_C(1000), trial->options->seed);
     *cluster = (sim_cluster){.setup = setup,
                              .began_at = neap_loop_now(loop),
                              .addresses = (uint32_t)trial->options->seed * 1000,

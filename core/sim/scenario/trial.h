@@ -52,6 +52,7 @@ typedef struct sim_trial {
     struct sim_disruption *disruptions;
     struct sim_drain *drains;
     const sim_entry *operation; /* of the latest `do`, or NULL */
+    bool operation_waits;       /* for a window or an approval, so its outcome is a later step's */
     int operation_count;
     cJSON *nodes_named; /* the node that a step's "Pod/NAME" last meant */
 } sim_trial;
