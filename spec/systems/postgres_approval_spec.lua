@@ -7,7 +7,7 @@ local nodes = require("spec.support.nodes")
 local postgres = require("spec.support.postgres")
 local process = require("spec.support.process")
 
-describe("PostgreSQL that needs approval #alone", function()
+describe("PostgreSQL that needs approval #alone #long", function()
   local db, old, new, person
   local ids = {}
 
@@ -69,7 +69,12 @@ describe("PostgreSQL that needs approval #alone", function()
     approve()
     assert.same({ ["db-0"] = new, ["db-1"] = new }, images())
     db:assert_rows()
-    cli.assert_contains(command("history"), ("restart db-0: image %s -> %s"):format(old, new), person.name, "db-1")
+    cli.assert_contains(
+      command("history"),
+      ("restart db-0: image %s -> %s"):format(old, new),
+      person.name,
+      "db-1"
+    )
   end)
 
   it("needs a new approval for a later change, and for a revert", function()
