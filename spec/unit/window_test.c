@@ -16,9 +16,16 @@ static const char *opening(const char *window, const char *now)
 TEST(reads_days_as_people_type_them)
 {
     static const char *const spellings[] = {
-        "Sat,Sun 02:00-05:00",    "sat, sun  2:00 - 5:00 ", "SATURDAY and Sunday 02:00–05:00 utc",
-        "Sa-Su 2am to 5am",       "weekends 2-5 (UTC)",     "02:00-05:00 Sat. Sun.",
-        "Sat 2-5, Sundays 02-05", "Sat 2-5; Sun 2-5\n",
+        "Sat,Sun 02:00-05:00",
+        "sat, sun  2:00 - 5:00 ",
+        "SATURDAY and Sunday 02:00–05:00 utc",
+        "Sa-Su 2am to 5am",
+        "weekends 2-5 (UTC)",
+        "02:00-05:00 Sat. Sun.",
+        "Sat 2-5, Sundays 02-05",
+        "Sat 2-5; Sun 2-5\n",
+        "Sat/Sun: 2-5",
+        "every Sats thru Suns from 2 until 5",
     };
     for (size_t i = 0; i < NEAP_COUNT(spellings); i++) {
         assert_string_equal(opening(spellings[i], "01-01T03:00"), "01-04T02:00");
@@ -36,6 +43,9 @@ TEST(runs_past_midnight_from_the_day_that_it_names)
     assert_string_equal(opening("Fri 22:00-02:00", "01-03T01:00"), "01-03T22:00");
     assert_string_equal(opening("Fri 22:00-02:00", "01-04T01:59"), "open");
     assert_string_equal(opening("Fri 22:00-02:00", "01-04T23:00"), "01-10T22:00");
+    assert_string_equal(opening("Fri 22:00 - Mon 04:00", "01-06T03:59"), "open");
+    assert_string_equal(opening("Fri 22:00 - Mon 04:00", "01-06T04:00"), "01-10T22:00");
+    assert_string_equal(opening("Fri 22:00 - Mon 04:00, Wed 1-2", "01-06T04:00"), "01-08T01:00");
     assert_string_equal(opening("Sat 01:00-24:00 Asia/Tokyo", "01-03T15:59"), "01-03T16:00");
 }
 
@@ -64,6 +74,7 @@ TEST(names_what_it_cannot_read)
         {"0 2 * * 6", "a time needs an end"},
         {"Sat 2-5pm", "give am or pm for both times"},
         {"Sat 02:00-02:00", "it ends when it starts"},
+        {"Fri,Sat 22:00 - Sun 04:00", "must start on one"},
         {"Sat 2-5 Sun", "give the times"},
         {"Sat 2-5 Europe/Berlni", "there is no time zone \"Europe/Berlni\""},
         {"Sat 2-5 UTC; Sun 2-5 Asia/Tokyo", "it names two time zones"},

@@ -48,7 +48,7 @@ static size_t word_length(const char *text)
     size_t length = 0;
     while (isalpha((uint8_t)text[length]))
         length++;
-    return text[length] == '/' ? 0 : length;
+    return length;
 }
 
 static bool take_word(reader *r, const char *word)
@@ -67,7 +67,8 @@ static bool take_dash(reader *r)
 {
     static const char *const dashes[] = {"-", "–", "—", ".."};
     skip_spaces(r);
-    bool found = take_word(r, "to");
+    bool found =
+        take_word(r, "to") || take_word(r, "through") || take_word(r, "thru") || take_word(r, "until");
     for (size_t i = 0; !found && i < NEAP_COUNT(dashes); i++) {
         found = neap_has_prefix(r->at, dashes[i]);
         r->at += found ? strlen(dashes[i]) : 0;
@@ -87,12 +88,14 @@ static int unreadable(const reader *r, const char *from, const char *wanted)
 /* From 0 for Sunday, or -1. Two letters or more of the name will do. */
 static int take_day(reader *r)
 {
-    static const char *const names[] = {"sundays",   "mondays", "tuesdays", "wednesdays",
-                                        "thursdays", "fridays", "saturdays"};
+    static const char *const names[] = {"sunday",   "monday", "tuesday", "wednesday",
+                                        "thursday", "friday", "saturday"};
     size_t length = word_length(r->at);
+    size_t stem = length - (length > 3 && tolower((uint8_t)r->at[length - 1]) == 's');
     for (int day = 0; length >= 2 && day < 7; day++) {
-        if (strncasecmp(r->at, names[day], length) == 0) {
-            r->at += length + (r->at[length] == '.' && r->at[length + 1] != '.');
+        if (strncasecmp(r->at, names[day], stem) == 0) {
+            r->at += length;
+            r->at += *r->at == '/' || *r->at == ':' || (*r->at == '.' && r->at[1] != '.');
             return day;
         }
     }
@@ -102,9 +105,9 @@ static int take_day(reader *r)
 /* `*days` is 0 if the text names none here. */
 static int take_days(unsigned *days, reader *r)
 {
-    *days = take_word(r, "daily")                                 ? EVERY_DAY
+    *days = take_word(r, "daily") || take_word(r, "day")          ? EVERY_DAY
             : take_word(r, "weekend") || take_word(r, "weekends") ? WEEKEND
-            : take_word(r, "weekdays")                            ? EVERY_DAY & ~WEEKEND
+            : take_word(r, "weekday") || take_word(r, "weekdays") ? EVERY_DAY & ~WEEKEND
                                                                   : 0;
     int day = *days ? -1 : take_day(r);
     if (day < 0)
@@ -151,6 +154,34 @@ static int add_span(reader *r, int start, int end)
     return NEAP_OK;
 }
 
+/* Times without days hold every day, and days without times all day. */
+static int end_group(reader *r)
+{
+    if (r->follows && r->count == r->first)
+        return neap_fail(r->err, NEAP_EINVALID,
+                         "give the times after the last day too, or put a semicolon before it");
+    if (r->days && r->count == r->first && add_span(r, 0, DAY) < 0)
+        return NEAP_EINVALID;
+    for (; r->first < r->count; r->first++)
+        r->spans[r->first].days = r->days ? r->days : EVERY_DAY;
+    r->days = 0;
+    r->days_lead = r->follows = false;
+    return NEAP_OK;
+}
+
+/* As in "Sat 22:00 - Sun 04:00". */
+static int add_long_span(reader *r, int start, int last, int end)
+{
+    for (int first = 0; first < 7 && r->count == r->first; first++) {
+        if (r->days != 1U << first)
+            continue;
+        end += (last - first + 7) % 7 * DAY;
+        return add_span(r, start, end > start ? end : end + 7 * DAY) < 0 ? NEAP_EINVALID : end_group(r);
+    }
+    return neap_fail(r->err, NEAP_EINVALID,
+                     "a range that ends on a day must start on one, as in Sat 22:00 - Sun 04:00");
+}
+
 static int take_span(reader *r)
 {
     int start = 0, end = 0;
@@ -159,10 +190,14 @@ static int take_span(reader *r)
         return NEAP_EINVALID;
     if (!take_dash(r))
         return neap_fail(r->err, NEAP_EINVALID, "a time needs an end, as in 02:00-05:00");
+    int last = take_day(r);
+    skip_spaces(r);
     if (take_time(&end, &end_twelve, r) < 0)
         return NEAP_EINVALID;
     if (start_twelve != end_twelve)
         return neap_fail(r->err, NEAP_EINVALID, "give am or pm for both times, or for neither");
+    if (last >= 0 && !(start == end && r->days == 1U << last))
+        return add_long_span(r, start, last, end);
     if (start == end)
         return neap_fail(r->err, NEAP_EINVALID, "it ends when it starts; a whole day is 00:00-24:00");
     return add_span(r, start, end > start ? end : end + DAY);
@@ -175,25 +210,12 @@ static int take_zone(reader *r)
     snprintf(name, sizeof name, "%.*s", (int)length, r->at);
     const neap_zone *zone = NULL;
     if (neap_zone_find(&zone, name, r->err) < 0)
-        return memchr(r->at, '/', length) ? NEAP_EINVALID : unreadable(r, r->at, "a day, a time or a time zone");
+        return memchr(r->at, '/', length) ? NEAP_EINVALID
+                                          : unreadable(r, r->at, "a day, a time or a time zone");
     if (r->zone && r->zone != zone)
         return neap_fail(r->err, NEAP_EINVALID, "it names two time zones");
     r->zone = zone;
     r->at += length;
-    return NEAP_OK;
-}
-
-/* Times without days hold every day, and days without times all day. */
-static int end_group(reader *r)
-{
-    if (r->follows && r->count == r->first)
-        return neap_fail(r->err, NEAP_EINVALID, "give the times after the last day too, or put a semicolon before it");
-    if (r->days && r->count == r->first && add_span(r, 0, DAY) < 0)
-        return NEAP_EINVALID;
-    for (; r->first < r->count; r->first++)
-        r->spans[r->first].days = r->days ? r->days : EVERY_DAY;
-    r->days = 0;
-    r->days_lead = r->follows = false;
     return NEAP_OK;
 }
 
@@ -207,7 +229,7 @@ static int take_token(reader *r)
     }
     if (isdigit((uint8_t)*r->at))
         return take_span(r);
-    if (take_word(r, "and"))
+    if (take_word(r, "and") || take_word(r, "every") || take_word(r, "on") || take_word(r, "from"))
         return NEAP_OK;
     if (take_days(&days, r) < 0)
         return NEAP_EINVALID;
@@ -238,7 +260,7 @@ static int parse(reader *r)
 static int64_t next_opening(const span *s, const neap_zone *zone, int64_t now_s)
 {
     int64_t today = neap_zone_local(zone, now_s) / DAY;
-    for (int64_t day = today - 1; day <= today + 14; day++) {
+    for (int64_t day = today - 7; day <= today + 14; day++) {
         if (!(s->days >> (day + 7 + EPOCH_WEEKDAY) % 7 & 1))
             continue;
         int64_t start = neap_zone_epoch(zone, day * DAY + s->start);
