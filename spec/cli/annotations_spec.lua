@@ -1,6 +1,7 @@
 local cli = require("spec.support.cli")
 local kit = require("spec.support.kit")
 local neap = require("spec.support.neap")
+local steps = require("spec.support.steps")
 local testing = require("neap.testing")
 
 local function plan(metadata, existing)
@@ -100,9 +101,8 @@ describe("an annotation on the wrong object", function()
         },
         steps = { { patch = patch, target = case[2], expect = { writes = 0 } } },
       })
-      local conditions = run:get("PostgresCluster/db").status.conditions
       cli.assert_contains(
-        conditions[#conditions].message,
+        steps.condition(run:get("PostgresCluster/db"), "Misspelt").message,
         case[1],
         "has no effect there; put it on " .. case[3]
       )

@@ -72,11 +72,9 @@ static void write_turn(const cli_writer *w, const cJSON *step, int number)
 
 static void write_terms(const cli_writer *w, const cJSON *forecast)
 {
-    const char *until = neap_json_str(forecast, "/waiting/until");
     if (neap_json_get(forecast, "waiting"))
-        cli_page_say(w, CLI_TONE_WARN, "%s: %s%s%s", cli_page_text(forecast, "/waiting/reason"),
-                     cli_page_text(forecast, "/waiting/message"), until ? ", until " : "",
-                     until ? until : "");
+        cli_page_say(w, CLI_TONE_WARN, "%s: %s", cli_page_text(forecast, "/waiting/reason"),
+                     cli_page_text(forecast, "/waiting/message"));
     if (neap_json_str(forecast, "/window"))
         cli_page_say(w, CLI_TONE_QUIET, "Window: %s.", neap_json_str(forecast, "/window"));
     if (neap_json_str(forecast, "/approval"))

@@ -159,7 +159,7 @@ static const char *outcome_of(const cJSON *step, neap_arena *arena)
 static void write_troubles(const part *p)
 {
     const char *waiting = neap_json_str(p->step, "/waiting"), *degraded = neap_json_str(p->step, "/degraded");
-    if (waiting && !neap_same(waiting, degraded))
+    if (waiting && !neap_json_true(p->step, "/ready") && !neap_same(waiting, degraded))
         cli_page_say(p->w, CLI_TONE_WARN, "Waiting: %s", waiting);
     if (degraded)
         cli_page_say(p->w, CLI_TONE_BAD, "Degraded: %s", degraded);
