@@ -25,7 +25,7 @@ describe("new", function()
     cli.assert_contains(neap.output({ "new", folder, "--members" }), "model.lua", "--explore")
     local options = { cwd = folder, env = { NEAP = neap.path, LUA_PATH = false } }
     local said = process.run({ "lua5.4", "/usr/bin/busted" }, options).stdout
-    cli.assert_contains(said, "3 successes / 0 failures / 0 errors")
+    cli.assert_contains(said, "4 successes / 0 failures / 0 errors")
 
     fs.write(folder .. "/policy.lua", (fs.read(folder .. "/policy.lua"):gsub("status.caughtUp", "true")))
     local run = neap.run({ "simulate", ".", "-f", "input.yaml", "--explore", "100" }, options)

@@ -63,6 +63,10 @@ describe("workload.blueprint", function()
     )
   end)
 
+  it("needs no options", function()
+    assert.same(value("own"), value("workload.blueprint(ctx, nil, { pod = own }).pod"))
+  end)
+
   for title, case in pairs({
     ["adds a second mount of a volume"] = {
       BACKUP,

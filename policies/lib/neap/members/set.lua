@@ -182,6 +182,23 @@ function Set:in_phase(...)
   end)
 end
 
+---To whom `before_disrupt` should hand the primary's role: a healthy replica that is here to stay, on a node that is
+---not being drained if there is one. If a person has named a member, only that one will do.
+---@param fit? fun(m: neap.Member): any A further test, such as of its lag.
+---@return neap.Member?
+function Set:next_primary(fit)
+  local chosen
+  for _, m in ipairs(self:in_phase("active")) do
+    local serves = m.healthy and m.condition == "serving" and not m.primary
+    local stays = m.disk == "sound" and not (m.replace or m.retired or m.surplus)
+    local eligible = serves and stays and (self.successor or m) == m and (not fit or fit(m))
+    if eligible and (not chosen or chosen.draining and not m.draining) then
+      chosen = m
+    end
+  end
+  return chosen
+end
+
 ---Whether some member still runs the Pod that it was adopted with.
 ---@return boolean
 function Set:moving_in()

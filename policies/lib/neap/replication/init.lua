@@ -48,22 +48,6 @@ local function others_caught_up(driver, set, m)
   return true
 end
 
----The first fit replica, on a node that is not being drained if there is one. An operation may name another.
----@param driver neap.ReplicationDriver
----@param set neap.Set
----@return neap.Member?
-local function successor(driver, set)
-  local named, chosen = set.successor, nil
-  for _, m in ipairs(healthy_replicas(set)) do
-    local staying = m.phase == "active" and m.disk == "sound" and not (m.replace or m.retired or m.surplus)
-    local fit = staying and m.healthy and (m.lag or 0) <= driver.max_lag and (named or m) == m
-    if fit and (not chosen or chosen.draining and not m.draining) then
-      chosen = m
-    end
-  end
-  return chosen
-end
-
 ---@param driver neap.ReplicationDriver
 ---@param set neap.Set
 ---@param m neap.Member
@@ -73,7 +57,9 @@ local function hand_over(driver, set, m)
   if not m.primary or #set.members == 1 then
     return true
   end
-  local heir = successor(driver, set)
+  local heir = set:next_primary(function(other)
+    return (other.lag or 0) <= driver.max_lag
+  end)
   if not heir then
     return false, "no replica can take over"
   end

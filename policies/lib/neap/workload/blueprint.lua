@@ -151,9 +151,10 @@ end
 ---@param ctx neap.Context
 ---@param m neap.Member? Nil only checks the overrides, as `parent.validate` does.
 ---@param blueprint neap.Blueprint With the policy's own Pod, whose first container is the main one.
----@param options neap.WorkloadOptions
+---@param options? neap.WorkloadOptions
 ---@return neap.Blueprint
 return function(ctx, m, blueprint, options)
+  options = options or {}
   local layers = layers_of(blueprint, options)
   local running = m and m.pod and m.revision ~= format.ADOPTED and m.pod.spec or nil
   check(ctx, layers, running)
