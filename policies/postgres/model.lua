@@ -140,7 +140,7 @@ end
 local function demote_for(state, name)
   local old = state.nodes[state.primary]
   release(state, true)
-  old.status, state.heir, state.switchovers = "starting", name, state.switchovers + 1
+  old.status, old.readable, state.heir, state.switchovers = "starting", nil, name, state.switchovers + 1
 end
 
 ---@param state table
@@ -200,6 +200,7 @@ local function replicate(state, clock)
   for name, node in pairs(state.nodes) do
     if name ~= state.primary and node.status == "running" then
       node.streaming = node.streaming or shared.elapsed(clock, node, CONNECT)
+      node.readable = node.readable or node.streaming
       standby = standby or node.streaming and name
     end
     audience[#audience + 1] = (node.streaming or name == state.primary) and node.disk or nil
@@ -347,7 +348,8 @@ local function has_successor(state)
   return false
 end
 
----Two instances have no replica to spare. Of more, one is to serve reads that are not far behind.
+---Two instances have no replica to spare. Of more, one is to serve reads that are not far behind. It goes on doing
+---so without a primary.
 ---@param state table
 ---@param instances integer
 ---@return string?
@@ -357,7 +359,7 @@ local function read_outage(state, instances)
     disks = disks + 1
   end
   for name, node in pairs(state.nodes) do
-    if node.streaming and not too_far_behind(state, name) then
+    if node.readable and name ~= state.primary and not too_far_behind(state, name) then
       return nil
     end
   end

@@ -140,8 +140,10 @@ end
 function model.http(state, request)
   prepare(state)
   local server, garbled = state.servers[request.pod], state.garbled
-  if not (server and server.up and server.kind == "bookie") then
+  if not (server and server.up) then
     return nil
+  elseif server.kind ~= "bookie" then
+    return request.path == "/status.html" and 200 or 404
   elseif garbled and request.path:find(garbled.path, 1, true) then
     return garbled.status, garbled.body
   end

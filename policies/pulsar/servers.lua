@@ -1,5 +1,6 @@
 -- The members and Services of the tiers after ZooKeeper. No Pod depends on another, so resizing restarts nobody.
 local neap = require("neap")
+local members = require("neap.members")
 local names = require("names")
 local pod = require("pod")
 local scripts = require("scripts")
@@ -125,6 +126,25 @@ function servers.blueprint(ctx, tier, m, set)
       affinity = workload.spread(set:labels()),
     },
   })
+end
+
+---Bookies and brokers find each other through ZooKeeper, so one may serve on while its Pod is unready. It is then asked.
+---@param ctx neap.Context
+---@param tier pulsar.Tier
+---@param set neap.Set
+---@return table<string, neap.Observation>
+function servers.observe(ctx, tier, set)
+  local seen, requests = {}, {}
+  for _, m in ipairs(set.members) do
+    seen[m.name] = { healthy = members.main_ready(m) }
+    if m.running and not (m.stranded_since or seen[m.name].healthy) then
+      requests[m.name] = { http = { pod = m.pod, port = TIERS[tier].ports.http, path = TIERS[tier].ready } }
+    end
+  end
+  for name, answer in pairs(ctx:probe(requests)) do
+    seen[name].healthy = answer.status == 200
+  end
+  return seen
 end
 
 ---A broker is given topics, and a bookie ledgers, as soon as it registers: before its Pod is ready. So members'

@@ -61,6 +61,9 @@ local function server_set(tier, after, more)
     shared = function(ctx, set)
       return servers.services(ctx, tier, set)
     end,
+    observe = (tier == "bookie" or tier == "broker") and function(ctx, set)
+      return servers.observe(ctx, tier, set)
+    end or nil,
     successors = true,
   }, more))
 end

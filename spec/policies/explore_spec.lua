@@ -185,6 +185,26 @@ describe("what exploring has found", function()
     })
   end)
 
+  for pod, trouble in pairs({
+    ["bus-bookie-2"] = { command = { name = "under-replicated" } },
+    ["bus-broker-1"] = { fail = "bus-broker-0" },
+  }) do
+    it(("waits: %s of Pulsar, which is unready and still needed"):format(pod), function()
+      play("pulsar", {
+        steps.briefly(trouble, 15),
+        steps.briefly({ unready = pod }, 15),
+        steps.briefly(steps.annotate("Pod/" .. pod, "neap.dev/restart", "true", { disrupted = {} }), 15),
+      })
+    end)
+  end
+
+  it("is no violation: evicting a primary whose replicas serve reads", function()
+    play("postgres", {
+      steps.briefly({ command = { name = "read" } }, 40),
+      { evict = "db-0", expect = { refused = false } },
+    })
+  end)
+
   it("is Degraded: a broker that is to leave, and whose partitions nobody moves", function()
     local pools = {
       { name = "controller", roles = { "controller" }, replicas = 3, storage = { size = "2Gi" } },

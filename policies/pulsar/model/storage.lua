@@ -134,6 +134,8 @@ function storage.http(state, request)
   if request.path == "/api/v1/bookie/state" then
     local read_only = server.read_only or state.full[request.pod] or false
     return 200, { running = true, shuttingDown = false, readOnly = read_only }
+  elseif request.path == "/api/v1/bookie/is_ready" then
+    return 200, "OK"
   elseif request.path == "/api/v1/bookie/state/readonly" and request.method == "PUT" then
     server.read_only = request.body == '{"readOnly":true}'
     return 200, { readOnly = server.read_only }
