@@ -16,12 +16,21 @@ typedef struct searcher {
 } searcher;
 
 /* SplitMix64's finisher, so that neighbouring seeds share no story. */
-static uint64_t seed_of(const searcher *self, size_t index)
+static uint64_t scramble(uint64_t bits)
 {
-    uint64_t bits = self->search->seed * 0xd1342543de82ef95U + (index + 1) * 0x9e3779b97f4a7c15U;
     bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
     bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
     return bits ^ bits >> 31;
+}
+
+/*
+ * The high half is random. The low half, which chooses the outline, moves on by the golden ratio: any run of
+ * stories then covers its range evenly, and leaves out no outline by bad luck.
+ */
+static uint64_t seed_of(const searcher *self, size_t index)
+{
+    uint64_t first = self->search->seed * 0xd1342543de82ef95U, stride = (index + 1) * 0x9e3779b97f4a7c15U;
+    return scramble(first + stride) << 32 | (scramble(first) + stride) >> 32;
 }
 
 /* An error counts as a failure: the parent process meets it again, and reports it. */

@@ -40,10 +40,12 @@ static int improvise(telling *self, neap_error *err)
 {
     sim_cluster *cluster = &self->trial.cluster;
     sim_parent *parent = cluster->parents;
-    for (size_t skip = parent ? self->story->seed % HASH_COUNT(cluster->parents) : 0; skip > 0; skip--)
+    uint32_t dice = (uint32_t)(self->story->seed >> 32), place = (uint32_t)self->story->seed;
+    for (size_t skip = parent ? dice % HASH_COUNT(cluster->parents) : 0; skip > 0; skip--)
         parent = parent->hh.next;
     cJSON *state = neap_json_object(self->arena);
-    neap_json_set_int(self->arena, state, "seed", (int64_t)(self->story->seed >> 32));
+    neap_json_set_int(self->arena, state, "seed", dice);
+    neap_json_set_int(self->arena, state, "place", place);
     while (parent && !sim_trial_stopped(&self->trial)) {
         neap_returned next;
         if (neap_module_call(&next, self->teller->author, "move",

@@ -1,6 +1,8 @@
 -- Random choices that follow from a seed, the same on every platform.
 ---@class neap.explore.Dice
 ---@field state { seed: integer } Its seed moves on with each throw.
+---@field place? integer What is left of the one given to `even`, and
+---@field range? integer of its range.
 local Dice = {}
 Dice.__index = Dice
 
@@ -8,6 +10,15 @@ Dice.__index = Dice
 ---@return neap.explore.Dice
 function Dice.new(state)
   return setmetatable({ state = state }, Dice)
+end
+
+---Dice whose weighted choices and chances are the digits of `place`, for as long as it lasts. Places that are spread evenly then give
+---each series of choices its share, where chance would leave some out.
+---@param state { seed: integer }
+---@param place integer Below 2^32.
+---@return neap.explore.Dice
+function Dice.even(state, place)
+  return setmetatable({ state = state, place = place, range = 1 << 32 }, Dice)
 end
 
 ---From 1 to `count`.
@@ -21,19 +32,6 @@ function Dice:throw(count)
   return (bits ~ bits >> 15) % count + 1
 end
 
----@param percent integer
----@return boolean
-function Dice:chance(percent)
-  return self:throw(100) <= percent
-end
-
----@generic T
----@param list T[]
----@return T?
-function Dice:pick(list)
-  return #list > 0 and list[self:throw(#list)] or nil
-end
-
 ---@generic T: { weight: integer }
 ---@param list T[]
 ---@return T?
@@ -42,14 +40,30 @@ function Dice:weighted(list)
   for _, item in ipairs(list) do
     total = total + item.weight
   end
-  local left = total > 0 and self:throw(total) or 0
+  local unit = total > 0 and (self.range or 0) // total or 0
+  local left = unit > 0 and self.place % (unit * total) or total > 0 and self:throw(total) - 1 or 0
   for _, item in ipairs(list) do
-    left = left - item.weight
-    if left <= 0 then
+    local share = item.weight * math.max(unit, 1)
+    if left < share then
+      self.place, self.range = left, unit > 0 and share or nil
       return item
     end
+    left = left - share
   end
   return nil
+end
+
+---@param percent integer
+---@return boolean
+function Dice:chance(percent)
+  return self:weighted({ { weight = percent, yes = true }, { weight = 100 - percent } }).yes == true
+end
+
+---@generic T
+---@param list T[]
+---@return T?
+function Dice:pick(list)
+  return #list > 0 and list[self:throw(#list)] or nil
 end
 
 return Dice

@@ -10,6 +10,7 @@ local edits = {}
 ---@field value any
 ---@field old any
 ---@field sort neap.explore.Sort
+---@field discrete boolean The field is a boolean, or has an `enum`.
 
 local LARGEST_COUNT, DEEPEST = 7, 6
 
@@ -98,7 +99,8 @@ local function collect(found, schema, value, path)
   ---@type neap.explore.Offer
   local function offer(sort, new)
     if new ~= nil and new ~= value then
-      table.insert(found[sort], { path = path, value = new, old = value, sort = sort })
+      local discrete = schema.enum ~= nil or schema.type == "boolean"
+      table.insert(found[sort], { path = path, value = new, old = value, sort = sort, discrete = discrete })
     end
   end
   for _, choice in ipairs(schema.enum or {}) do

@@ -35,6 +35,7 @@ local explore = { waits = require("neap.explore.waits") }
 
 ---@class neap.explore.State
 ---@field seed integer
+---@field place integer Chooses the plot.
 ---@field plot neap.explore.Beat[] What is to come.
 ---@field first neap.Object The parent at the start, and
 ---@field parent? neap.Object as it was last seen.
@@ -71,7 +72,7 @@ local function spread(state, scene, dice)
   local beat = table.remove(state.plot, 1)
   state.subject = state.subject or (dice:pick(scene.pods) or {}).name
   for index, pod in ipairs(cast.all(state, scene, beat.who)) do
-    table.insert(state.plot, index, { moves = beat.moves, pause = beat.pause, pod = pod.name })
+    table.insert(state.plot, index, { moves = beat.moves, first = beat.first, pause = beat.pause, pod = pod.name })
   end
 end
 
@@ -81,8 +82,8 @@ end
 ---@param beat neap.explore.Beat
 ---@return neap.explore.Move?
 local function play_beat(state, scene, dice, beat)
-  for _ = 1, TRIES do
-    local name = plots.move(dice, beat, state.last)
+  for try = 1, TRIES do
+    local name = plots.move(dice, beat, state.last, try > 1)
     local pod = cast.one(state, scene, dice, beat.who, beat.pod)
     local move =
       moves[name].make({ scene = scene, dice = dice, pod = pod, size = beat.size, first = state.first })
@@ -199,7 +200,8 @@ end
 function explore.move(state, scene)
   local dice = Dice.new(state)
   if not state.plot then
-    state.plot, state.first, state.undos, state.preludes = plots.draw(dice), scene.parent, {}, {}
+    state.plot = plots.draw(Dice.even(state, state.place))
+    state.first, state.undos, state.preludes = scene.parent, {}, {}
     state.retries, state.releases, state.looks = 0, 0, 0
   end
   if not scene.parent then

@@ -99,6 +99,14 @@ local function resizes(choice, turn)
   return choice.value == (turn.size or 0)
 end
 
+---A field of a few values most often changes how the system works, above all if it has a default.
+---@param choice neap.explore.Edit
+---@param turn neap.explore.Turn
+---@return boolean
+local function switches(choice, turn)
+  return choice.discrete and (choice.old ~= nil or turn.dice:chance(25))
+end
+
 ---With nothing else going on, a new image needs the primary to change only once.
 local function upgrade(turn)
   local move = edit("image")(turn)
@@ -224,6 +232,7 @@ return {
   operate = { change = 10, make = requests.ask(false), pauses = BRIEF },
   cancel = { change = 10, make = requests.cancel, pauses = BRIEF },
 
+  switch = { make = edit("tune", switches), pauses = BRIEF },
   shrink = { make = edit("count", shrinks), pauses = BRIEF },
   resize = { make = edit("count", resizes), pauses = BRIEF },
   hibernate = { make = edit("count", resizes), pauses = BRIEF },

@@ -4,6 +4,7 @@ local moves = require("neap.explore.moves")
 ---@class neap.explore.Beat
 ---@field [1]? string In a plot, stands for `moves`.
 ---@field moves? string Names of moves, or "trouble" or "change" for any of that group.
+---@field first? string The one of those to try first.
 ---@field who? neap.explore.Who
 ---@field pause? number|"settle" Seconds until the next move, if not the move's own.
 ---@field chance? integer In percent, if it may be left out.
@@ -42,7 +43,15 @@ local PLOTS = {
     { "unready unready hang", who = "other" },
     { "image restart evict", who = "same" },
   },
-  { weight = 4, { "mistake mistake pause" }, { "delete terminate" }, { "change", chance = 30 } },
+  { weight = 5, { "mistake mistake mistake pause" }, { "delete terminate" }, { "change", chance = 30 } },
+  -- The system runs in another mode.
+  {
+    weight = 8,
+    { "switch", pause = "settle" },
+    { WEAKEN, chance = 40 },
+    { "image image restart evict drain replace shrink" },
+    { "evict", chance = 30 },
+  },
   { weight = 7, { "failover", who = "replica", pause = "settle", chance = 60 }, { "upgrade" } },
   {
     weight = 5,
@@ -122,14 +131,22 @@ local PLOTS = {
 
 ---@param dice neap.explore.Dice
 ---@param beat neap.explore.Beat
----@param last string? The move before.
----@return string
-local function draw_move(dice, beat, last)
+---@return string name Of a move, or of a group.
+local function draw_name(dice, beat)
   local names = {}
   for name in beat.moves:gmatch("%S+") do
-    table.insert(names, name)
+    table.insert(names, { name = name, weight = 1 })
   end
-  local name, group = assert(dice:pick(names)), {}
+  return assert(dice:weighted(names)).name
+end
+
+---@param dice neap.explore.Dice
+---@param beat neap.explore.Beat
+---@param last string? The move before.
+---@param again boolean The last one drawn for this beat was not possible.
+---@return string
+local function draw_move(dice, beat, last, again)
+  local name, group = not again and beat.first or draw_name(dice, beat), {}
   for each, kind in pairs(moves) do
     group[#group + 1] = kind[name] and { name = each, weight = kind[name] } or nil
   end
@@ -145,8 +162,11 @@ end
 local function draw_plot(dice)
   local beats = {}
   for _, beat in ipairs(assert(dice:weighted(PLOTS))) do
-    local copy = { moves = beat[1], who = beat.who, pause = beat.pause, every = beat.every, size = beat.size }
-    beats[#beats + 1] = dice:chance(beat.chance or 100) and copy or nil
+    if dice:chance(beat.chance or 100) then
+      local copy = { moves = beat[1], who = beat.who, pause = beat.pause, every = beat.every, size = beat.size }
+      copy.first = draw_name(dice, copy)
+      table.insert(beats, copy)
+    end
   end
   return beats
 end
