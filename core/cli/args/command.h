@@ -50,7 +50,7 @@ extern const cli_flag cli_flag_selector;    /* -l */
 extern const cli_flag cli_flag_output;      /* -o text|json */
 extern const cli_flag cli_flag_output_page; /* -o text|json|markdown|html */
 extern const cli_flag cli_flag_output_yaml; /* -o yaml|json */
-extern const cli_flag cli_flag_kubeconfig, cli_flag_context, cli_flag_param, cli_flag_lib,
+extern const cli_flag cli_flag_kubeconfig, cli_flag_context, cli_flag_param, cli_flag_lib, cli_flag_schema,
     cli_flag_health_dir, cli_flag_live, cli_flag_color, cli_flag_help;
 
 /** A command's own flags and those of every command, ended by NULL. */

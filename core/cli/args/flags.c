@@ -13,6 +13,8 @@ const cli_flag cli_flag_kubeconfig = {"kubeconfig", 0, "FILE", "the kubeconfig t
 const cli_flag cli_flag_context = {"context", 0, "NAME", "the context of the kubeconfig to use"};
 const cli_flag cli_flag_param = {"param", 0, "KEY=VALUE", "a setting for ctx.params; repeatable"};
 const cli_flag cli_flag_lib = {"lib", 0, "DIR", "a folder of modules that policies may require; repeatable"};
+const cli_flag cli_flag_schema = {"schema", 0, "FILE",
+                                  "a cluster's kinds and fields, from 'kubectl get --raw /openapi/v2'"};
 const cli_flag cli_flag_health_dir = {"health-dir", 0, "DIR",
                                       "readiness scripts, laid out as <group>/<Kind>/health.lua"};
 const cli_flag cli_flag_live = {"live", 0, NULL, "read the cluster; nothing is written to it"};

@@ -200,7 +200,7 @@ const cli_command cli_check_command = {
             {0},
         },
     .flags = (const cli_flag *const[]){&cli_flag_filename, &cli_flag_namespace, &cli_flag_param,
-                                       &cli_flag_lib, &cli_flag_health_dir, &live, &against,
+                                       &cli_flag_lib, &cli_flag_schema, &cli_flag_health_dir, &live, &against,
                                        &cli_flag_kubeconfig, &cli_flag_context, NULL},
     .min_operands = 1,
     .max_operands = CLI_MANY,

@@ -1,9 +1,9 @@
 #include "cli/input/live.h"
 #include "cli/output/print.h"
-#include "script/policy/load.h"
-#include "script/policy/private.h"
 #include "kube/schema/operation.h"
+#include "script/policy/load.h"
 #include "script/policy/operations.h"
+#include "script/policy/private.h"
 
 #include <neap/rbac.h>
 #include <neap/text.h>
@@ -155,7 +155,8 @@ static int print_manifests(const preview_workspace *workspace, const cli_args *a
     installation in = {workspace, args->arena, .objects = neap_json_array(args->arena)};
     if (read_settings(&in, args, err) < 0)
         return err->code;
-    bool crds = cli_switch(args, "crds"), rbac = cli_switch(args, "rbac"), all = !crds && !rbac, operations = false;
+    bool crds = cli_switch(args, "crds"), rbac = cli_switch(args, "rbac"), all = !crds && !rbac,
+         operations = false;
     for (size_t i = 0; i < workspace->policy_count; i++) {
         const neap_policy *policy = workspace->policies[i];
         if ((all || crds) && policy->crd)
@@ -204,7 +205,8 @@ const cli_command cli_manifests_command = {
     .summary = "print the CRD, RBAC and Policy object that install a policy",
     .usage = "POLICY... [--crds]",
     .description = "Prints all that a running controller needs in order to serve the policies, for "
-                   "'kubectl apply -f -': the parent's CustomResourceDefinition, that of Operations if a policy has any, exactly the permissions "
+                   "'kubectl apply -f -': the parent's CustomResourceDefinition, that of Operations if a "
+                   "policy has any, exactly the permissions "
                    "that the policy declares, and the Policy object that holds its source.",
     .examples =
         (const cli_example[]){
@@ -216,8 +218,8 @@ const cli_command cli_manifests_command = {
             {0},
         },
     .flags = (const cli_flag *const[]){&crds, &rbac, &account, &one_namespace, &cli_flag_param, &cli_flag_lib,
-                                       &cli_flag_output_yaml, &definitions, &live, &cli_flag_kubeconfig,
-                                       &cli_flag_context, NULL},
+                                       &cli_flag_schema, &cli_flag_output_yaml, &definitions, &live,
+                                       &cli_flag_kubeconfig, &cli_flag_context, NULL},
     .min_operands = 1,
     .max_operands = CLI_MANY,
     .run = run,

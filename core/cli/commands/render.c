@@ -1,6 +1,16 @@
 #include "cli/input/simulation.h"
 #include "cli/output/print.h"
 
+/* Why the last of neap's writes failed, or NULL. */
+static const char *last_refusal(const cJSON *report)
+{
+    const char *error = NULL;
+    NEAP_JSON_EACH (entry, neap_json_get(report, "timeline"))
+        if (neap_json_is(entry, "/actor", "neap"))
+            error = neap_json_str(entry, "/error");
+    return error;
+}
+
 static int render(cli_simulation *simulation, const cli_args *args, neap_error *err)
 {
     cJSON *report = NULL;
@@ -13,6 +23,8 @@ static int render(cli_simulation *simulation, const cli_args *args, neap_error *
     cli_print_objects(neap_json_get(report, "children"), cli_wants_json(args));
     NEAP_JSON_EACH (failure, neap_json_get(report, "failures"))
         cli_error("the list may be incomplete, since %s", failure->valuestring);
+    if (!neap_json_true(report, "/ok") && last_refusal(report))
+        cli_error("%s", last_refusal(report));
     return neap_json_true(report, "/ok") ? CLI_EXIT_OK : CLI_EXIT_UNMET;
 }
 
@@ -46,7 +58,7 @@ const cli_command cli_render_command = {
         },
     .flags = (const cli_flag *const[]){&cli_flag_filename, &cli_flag_namespace, &cli_flag_selector,
                                        &cli_flag_output_yaml, &cli_flag_param, &cli_flag_lib,
-                                       &cli_flag_health_dir, NULL},
+                                       &cli_flag_schema, &cli_flag_health_dir, NULL},
     .min_operands = 1,
     .max_operands = CLI_MANY,
     .run = run,

@@ -1,6 +1,7 @@
 #include "live.h"
 
 #include "cli/output/print.h"
+#include "schemas.h"
 
 #include <neap/client.h>
 #include <neap/text.h>
@@ -27,6 +28,7 @@ int cli_learn_kinds(preview_inputs *files, preview_workspace *workspace, preview
             return err->code;
         preview_cluster_attach(cluster, workspace);
     }
+    cli_schemas_load_carried(workspace);
     return cli_inputs_read(files, workspace, args, cli_values(args, "filename"), err);
 }
 

@@ -1,6 +1,7 @@
 #include "workspace.h"
 
 #include "cli/output/print.h"
+#include "schemas.h"
 #include "script/policy/load.h"
 
 #include <neap/text.h>
@@ -36,7 +37,7 @@ int cli_workspace_init(preview_workspace *out, const cli_args *args, neap_error 
     const char *folder = cli_value(args, "health-dir");
     if (rc == NEAP_OK && folder)
         rc = neap_health_scripts_load(&out->health, folder, err);
-    return rc;
+    return rc < 0 ? rc : cli_schemas_load(out, args, err);
 }
 
 int cli_policy_load(neap_policy **out, const cli_args *args, const char *path_or_name, neap_error *err)
@@ -67,7 +68,8 @@ static int add_policy(preview_workspace *workspace, const cli_args *args, const 
                              policy->name);
     if (policy->crd && neap_kinds_add_crd(workspace->kinds, policy->crd, err) < 0)
         return neap_wrap(err, "%s", operand);
-    return NEAP_OK;
+    bool has_cluster = cli_switch(args, "live") || neap_same(args->command->name, "run");
+    return has_cluster ? NEAP_OK : cli_schemas_load_beside(workspace, operand, err);
 }
 
 int cli_workspace_load(preview_workspace *out, const cli_args *args, neap_error *err)

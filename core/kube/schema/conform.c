@@ -57,7 +57,11 @@ static int fail_unknown(const neap_schema *schema, const neap_place *place, neap
     const char **names = (const char **)neap_alloc(schema->count * sizeof(char *));
     for (size_t i = 0; i < schema->count; i++)
         names[i] = neap_schema_entry_at(schema, i).name;
-    int rc = neap_place_fail_unknown(place, fault, names, schema->count);
+    bool may_be_new = !(schema->flags & SCHEMA_CUSTOM) && !neap_suggest(place->key, names, schema->count);
+    int rc = may_be_new
+                 ? neap_place_fail(place, fault,
+                                   "unknown field; if it is newer than neap, give your cluster's --schema")
+                 : neap_place_fail_unknown(place, fault, names, schema->count);
     free((void *)names);
     return rc;
 }

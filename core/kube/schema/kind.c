@@ -1,6 +1,7 @@
 #include <neap/kind.h>
 
 #include "operation.h"
+#include "published.h"
 #include "table.h"
 
 #include <neap/text.h>
@@ -154,6 +155,19 @@ const neap_kind *neap_kinds_add(neap_kinds *kinds, const neap_kind *description)
         kind->schema = neap_schema_from_openapi(kind->openapi, &kinds->arena);
     }
     return kind;
+}
+
+void neap_kinds_add_from(neap_kinds *kinds, const neap_kind *kind)
+{
+    neap_kind *added = (neap_kind *)neap_kinds_add(kinds, kind);
+    added->builtin = kind->builtin;
+    if (!kind->openapi)
+        added->schema = kind->schema;
+}
+
+neap_arena *neap_kinds_arena(neap_kinds *kinds)
+{
+    return &kinds->arena;
 }
 
 static const char *fault_in_crd(const cJSON *spec)

@@ -7,6 +7,8 @@
 #ifndef NEAP_KUBE_SCHEMA_TABLE_H
 #define NEAP_KUBE_SCHEMA_TABLE_H
 
+#include "base/index.h"
+
 #include <neap/kind.h>
 
 enum {
@@ -43,6 +45,19 @@ bool neap_schema_find(const neap_schema **out, const neap_schema *schema, const 
 /** The schema of a list's elements or of a map's values. */
 const neap_schema *neap_schema_item_of(const neap_schema *schema);
 const neap_schema *neap_schema_of_metadata(void);
+
+/** The named schemas of an API server's OpenAPI document, which refer to each other. */
+typedef struct neap_definitions {
+    neap_index by_name, converted;
+    neap_arena *scratch, *arena; /* of the indexes, and of the schemas */
+} neap_definitions;
+
+/** For a whole object. `like`, an earlier schema of its kind or NULL, has the defaults that the document may
+ * lack. */
+const neap_schema *neap_schema_from_definition(const cJSON *definition, neap_definitions *definitions,
+                                               const neap_schema *like);
+/** Where the registry keeps its schemas. */
+neap_arena *neap_kinds_arena(neap_kinds *kinds);
 
 /** The built-in kinds, in byte order of name and then of group. */
 size_t neap_builtin_kind_count(void);

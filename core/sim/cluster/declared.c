@@ -1,5 +1,6 @@
 #include "declared.h"
 
+#include "kube/schema/published.h"
 #include <neap/rbac.h>
 #include <neap/text.h>
 
@@ -55,8 +56,8 @@ static void grant_rights(sim_cluster *cluster)
 
 static void copy_kind(neap_kinds *to, const neap_kind *kind)
 {
-    if (kind && !neap_kinds_find(to, kind->id))
-        neap_kinds_add(to, kind);
+    if (kind)
+        neap_kinds_add_from(to, kind);
 }
 
 /* What one run learns from a CRD must not be known when the next one starts. */
