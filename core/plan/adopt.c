@@ -1,5 +1,11 @@
 /* Taking over an object that someone else made, or restored. */
+#include "adopt.h"
+
 #include "planner.h"
+
+/* `kubectl rollout restart` and its like set this, and removing it would restart the Pods again. */
+#define RESTARTED_AT "kubectl.kubernetes.io/restartedAt"
+#define TEMPLATE_ANNOTATIONS "/f:spec/f:template/f:metadata/f:annotations"
 
 /* What the control plane and subresources wrote is not part of anyone's intent. */
 static bool is_inherited(const cJSON *entry, const neap_kind *kind)
@@ -22,20 +28,33 @@ static cJSON *our_entry(const planner *p, const slot *at, cJSON *fields)
     return ours;
 }
 
+/* What stays of an old manager's entry, or NULL. */
+static cJSON *remainder_of(const cJSON *entry, neap_arena *arena)
+{
+    if (!neap_json_get(neap_json_at(entry, "/fieldsV1" TEMPLATE_ANNOTATIONS), "f:" RESTARTED_AT))
+        return NULL;
+    cJSON *rest = neap_json_copy(arena, entry);
+    cJSON *fields = neap_json_set(arena, rest, "fieldsV1", neap_json_object(arena));
+    neap_json_add(arena, neap_json_ensure(arena, fields, TEMPLATE_ANNOTATIONS), "f:" RESTARTED_AT,
+                  neap_json_object(arena));
+    return rest;
+}
+
 /* With the old managers' fields as its own, our first apply removes those that the policy does not want. */
 static cJSON *inherit_fields(const planner *p, const slot *at, const cJSON *live)
 {
     neap_arena *arena = p->arena;
     cJSON *entries = neap_json_array(arena), *fields = neap_json_object(arena);
     NEAP_JSON_EACH (entry, neap_json_at(live, "/metadata/managedFields")) {
-        if (is_inherited(entry, at->kind))
+        bool inherited = is_inherited(entry, at->kind);
+        if (inherited)
             neap_fields_unite(fields, neap_json_get(entry, "fieldsV1"), arena);
-        else
-            neap_json_push(entries, neap_json_copy(arena, entry));
+        neap_json_push(entries, inherited ? remainder_of(entry, arena) : neap_json_copy(arena, entry));
     }
     if (!fields->child)
         return NULL;
     neap_json_remove_at(fields, "/f:metadata/f:finalizers"); /* whoever added one still has work to do */
+    neap_json_remove(neap_json_at(fields, TEMPLATE_ANNOTATIONS), "f:" RESTARTED_AT);
     neap_json_push(entries, our_entry(p, at, fields));
     return entries;
 }
@@ -55,6 +74,23 @@ neap_step *neap_plan_adopt(planner *p, const slot *at, const cJSON *live)
     step->live = live;
     step->body = neap_metadata_patch(p->arena, live, metadata);
     return step;
+}
+
+cJSON *neap_adopted_template(const neap_plan *plan, const neap_step *step, neap_arena *arena)
+{
+    if (!neap_same(step->kind->group, "apps") || !neap_json_at(step->body, "/metadata/managedFields"))
+        return NULL;
+    const cJSON *object = neap_json_first(plan->desired);
+    while (object && !(neap_json_is(object, "/kind", step->kind->name) &&
+                       neap_json_is(object, "/metadata/name", step->name) &&
+                       neap_json_is(object, "/metadata/namespace", step->ns)))
+        object = object->next;
+    cJSON *template = neap_json_copy(arena, neap_json_at(object, "/spec/template"));
+    const char *restarted = neap_annotation(neap_json_at(step->live, "/spec/template"), RESTARTED_AT);
+    if (template && restarted && !neap_annotation(template, RESTARTED_AT))
+        neap_json_set_str(arena, neap_json_ensure(arena, template, "/metadata/annotations"), RESTARTED_AT,
+                          restarted);
+    return template;
 }
 
 /*

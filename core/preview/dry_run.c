@@ -2,6 +2,7 @@
 
 #include "kube/api/quota.h"
 #include "kube/api/refusal.h"
+#include "plan/adopt.h"
 
 #include <neap/format.h>
 #include <neap/text.h>
@@ -42,6 +43,9 @@ static void note_restart(const trial *t, const neap_reply *reply)
     if (template && neap_json_parse(&result, reply->body, reply->length, &scratch, &ignored) == NEAP_OK) {
         bool restarts = !neap_json_equal(template, neap_json_at(result, "/spec/template"));
         neap_json_set(t->arena, t->check, "restarts", neap_json_bool(t->arena, restarts));
+        if (restarts && t->step->verb == NEAP_ADOPT)
+            neap_json_set(t->arena, t->check, "template",
+                          neap_json_copy(t->arena, neap_json_at(result, "/spec/template")));
     }
     neap_arena_release(&scratch);
 }
@@ -75,13 +79,55 @@ static const char *body_of(const preview_job *job, const neap_step *step, neap_a
     return neap_json_text(arena, body, NEAP_JSON_COMPACT);
 }
 
-static void try_step(neap_preview *preview, const preview_job *job, const neap_step *step, cJSON *checks)
+static trial *new_trial(const preview_job *job, const neap_step *step, cJSON *checks, neap_arena *arena)
 {
-    neap_arena *arena = preview->workspace->arena;
     trial *t = NEAP_NEW(arena, trial, 1);
     *t = (trial){arena, neap_json_object(arena), step, step != job->plan->steps};
     neap_json_add(arena, checks, preview_step_key(arena, job, step), t->check);
+    return t;
+}
 
+static void on_adoption_reply(void *arg, const neap_reply *reply)
+{
+    const trial *t = arg;
+    neap_error ignored = NEAP_ERROR_INIT;
+    if (neap_reply_check(reply, "adopt", t->step->name, &ignored) < 0)
+        return;
+    neap_json_set_str(t->arena, t->check, "result", "accepted");
+    note_restart(t, reply);
+}
+
+/* The update that follows an adoption is in the next plan, but whether it restarts Pods must be known now. */
+static void try_adoption(neap_preview *preview, const preview_job *job, const neap_step *step, cJSON *checks)
+{
+    neap_arena *arena = preview->workspace->arena;
+    cJSON *template = neap_adopted_template(job->plan, step, arena), *patch = neap_json_array(arena);
+    if (!template)
+        return;
+    cJSON *operation = neap_json_push(patch, neap_json_object(arena));
+    neap_json_set_str(arena, operation, "op", "replace");
+    neap_json_set_str(arena, operation, "path", "/spec/template");
+    neap_json_set(arena, operation, "value", template);
+    neap_buf path = NEAP_BUF_INIT;
+    neap_kind_path(&path, step->kind, step->ns, step->name);
+    neap_buf_puts(&path, "?dryRun=All");
+    const char *body = neap_json_text(arena, patch, NEAP_JSON_COMPACT);
+    neap_request request = {
+        .method = "PATCH",
+        .path = neap_buf_finish(&path, arena),
+        .content_type = "application/json-patch+json",
+        .body = body,
+        .length = strlen(body),
+        .done = on_adoption_reply,
+        .arg = new_trial(job, step, checks, arena),
+    };
+    preview_batch_send(&preview->batch, &request);
+}
+
+static void try_step(neap_preview *preview, const preview_job *job, const neap_step *step, cJSON *checks)
+{
+    neap_arena *arena = preview->workspace->arena;
+    trial *t = new_trial(job, step, checks, arena);
     bool create = has_successor(step);
     neap_buf path = NEAP_BUF_INIT;
     neap_kind_path(&path, step->kind, step->ns, create ? NULL : step->name);
@@ -166,6 +212,8 @@ cJSON *preview_dry_run(neap_preview *preview)
             bool writes = step->verb == NEAP_CREATE || step->verb == NEAP_UPDATE || has_successor(step);
             if (writes && !neap_index_get(&tried, key))
                 try_step(preview, job, step, checks);
+            else if (step->verb == NEAP_ADOPT && !neap_index_get(&tried, key))
+                try_adoption(preview, job, step, checks);
             neap_index_put(&tried, key, preview, arena);
         }
     }

@@ -16,7 +16,8 @@ int64_t preview_impact_workload_pods(const neap_step *step, const cJSON *before,
 {
     if (step->verb == NEAP_RECREATE && !neap_same(step->propagation, "Orphan"))
         return pods_of(step);
-    if (step->verb != NEAP_UPDATE && step->verb != NEAP_RECREATE && step->verb != NEAP_PATCH)
+    if (step->verb != NEAP_UPDATE && step->verb != NEAP_RECREATE && step->verb != NEAP_PATCH &&
+        step->verb != NEAP_ADOPT)
         return 0;
     const cJSON *verdict = neap_json_get(check, "restarts");
     const cJSON *template = neap_json_at(after, "/spec/template");

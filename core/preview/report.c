@@ -55,12 +55,26 @@ static void add_check(const reporter *r, cJSON *entry, const cJSON *check)
     count(r, r->summary, "rejected", rejected);
 }
 
+/* What the server makes of an adopted workload's template, if that is not what runs. */
+static void add_templates(cJSON *before, cJSON *after, const neap_step *step, const cJSON *check,
+                          neap_arena *arena)
+{
+    const cJSON *template = neap_json_get(check, "template");
+    if (!template || !before || !after)
+        return;
+    neap_json_set(arena, neap_json_ensure(arena, before, "/spec"), "template",
+                  neap_json_copy(arena, neap_json_at(step->live, "/spec/template")));
+    neap_json_set(arena, neap_json_ensure(arena, after, "/spec"), "template",
+                  neap_json_copy(arena, template));
+}
+
 static cJSON *report_step(const reporter *r, const preview_job *job, const neap_step *step)
 {
     neap_arena scratch = NEAP_ARENA_INIT;
     cJSON *entry = neap_json_object(r->arena), *before = NULL, *after = NULL;
     const cJSON *check = neap_index_get(&r->checks, preview_step_key(&scratch, job, step));
     neap_step_sides(&before, &after, step, &scratch);
+    add_templates(before, after, step, check, &scratch);
 
     neap_json_set_str(r->arena, entry, "verb", neap_verb_name(step->verb));
     set_target(r, entry, step->kind, step->ns, step->name);

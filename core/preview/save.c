@@ -194,8 +194,10 @@ static void play(replay *r, const cJSON *checks)
     r->workspace.discover = NULL;
     r->snapshot = new_snapshot(real, checks, &r->arena);
     neap_mask_tree(r->masker, neap_json_get(r->snapshot, "params"));
-    NEAP_JSON_EACH (check, neap_json_get(r->snapshot, "checks"))
+    NEAP_JSON_EACH (check, neap_json_get(r->snapshot, "checks")) {
         neap_mask_tree(r->masker, neap_json_get(check, "message"));
+        neap_mask_tree(r->masker, neap_json_get(check, "template"));
+    }
     for (size_t i = 0; i < r->workspace.policy_count; i++)
         add_policy(r, r->workspace.policies[i]);
     add_objects(r);
