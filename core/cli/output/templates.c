@@ -101,7 +101,8 @@ static const char spec[] =
     "end)\n";
 
 static const char busted[] =
-    "return { _all = { lpath = \".neap/lib/?.lua\" } }\n";
+    "-- Debian's busted starts under Lua 5.1.\n"
+    "return { _all = { lpath = \".neap/lib/?.lua\", lua = _VERSION ~= \"Lua 5.4\" and \"lua5.4\" or nil } }\n";
 
 static const char luarc[] =
     "{\n"

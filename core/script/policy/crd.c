@@ -1,5 +1,6 @@
 /* The CustomResourceDefinition of a parent's kind. */
 #include "loaded.h"
+#include "plural.h"
 #include "script/sandbox/shape.h"
 
 #include <neap/schema.h>
@@ -186,7 +187,7 @@ static cJSON *columns_of(const cJSON *parent, neap_arena *arena)
     return columns;
 }
 
-static const char *plural_of(const char *noun, neap_arena *arena)
+const char *neap_plural_of(const char *noun, neap_arena *arena)
 {
     int length = (int)strlen(noun);
     const char *last = noun + length - 1;
@@ -206,7 +207,7 @@ static cJSON *names_of(const cJSON *parent, neap_arena *arena)
     cJSON *names = neap_json_object(arena);
     neap_json_set_str(arena, names, "kind", kind);
     neap_json_set_str(arena, names, "listKind", neap_arena_printf(arena, "%sList", kind));
-    neap_json_set_str(arena, names, "plural", plural ? plural : plural_of(singular, arena));
+    neap_json_set_str(arena, names, "plural", plural ? plural : neap_plural_of(singular, arena));
     neap_json_set_str(arena, names, "singular", singular);
     if (neap_json_first(neap_json_get(parent, "shortNames")))
         neap_json_set(arena, names, "shortNames", neap_json_copy(arena, neap_json_get(parent, "shortNames")));

@@ -52,6 +52,13 @@ static void serve_definition(sim_server *server, sim_entry *crd)
                                         "Established','status':'True'}]}"));
 }
 
+static void serve_api(sim_server *server, sim_entry *api)
+{
+    if (!neap_json_at(api->json, "/status/conditions"))
+        sim_set_status(server, api,
+                       sim_json(server, "{'conditions':[{'type':'Available','status':'True'}]}"));
+}
+
 static const struct {
     const char *kind;
     void (*serve)(sim_server *server, sim_entry *entry);
@@ -62,6 +69,7 @@ static const struct {
     {"v1/Namespace", serve_namespace},
     {"v1/ResourceQuota", serve_quota},
     {SIM_DEFINITION_KIND, serve_definition},
+    {"apiregistration.k8s.io/v1/APIService", serve_api},
 };
 
 void sim_run_services(sim_cluster *cluster)
