@@ -27,7 +27,8 @@ const char *neap_asked(const cJSON *object, const char *key)
 
 cJSON *neap_defaults_among(const cJSON *annotations, neap_arena *arena)
 {
-    static const char *const keys[] = {NEAP_ANNOTATION_WINDOW, NEAP_ANNOTATION_APPROVAL, NEAP_ANNOTATION_APPROVED};
+    static const char *const keys[] = {NEAP_ANNOTATION_WINDOW, NEAP_ANNOTATION_APPROVAL,
+                                       NEAP_ANNOTATION_APPROVED};
     cJSON *defaults = neap_json_object(arena);
     for (size_t i = 0; i < NEAP_COUNT(keys); i++)
         neap_json_set_str(arena, defaults, keys[i], neap_json_str(neap_json_get(annotations, keys[i]), ""));

@@ -24,21 +24,26 @@ typedef struct field {
     const char *const *words; /* for the values from `least` on, up to NULL */
 } field;
 
-static const char *const months[] = {"january", "february",  "march",   "april",    "may",      "june", "july",
-                                     "august",  "september", "october", "november", "december", NULL};
+static const char *const months[] = {"january",  "february", "march",  "april",     "may",
+                                     "june",     "july",     "august", "september", "october",
+                                     "november", "december", NULL};
 static const char *const weekdays[] = {"sunday",   "monday", "tuesday",  "wednesday",
                                        "thursday", "friday", "saturday", NULL};
 
 static const field fields[FIELD_COUNT] = {
-    {"minute", 0, 59},       {"hour", 0, 23}, {"day of the month", 1, 31}, {"month", 1, 12, months},
+    {"minute", 0, 59},
+    {"hour", 0, 23},
+    {"day of the month", 1, 31},
+    {"month", 1, 12, months},
     {"day of the week", 0, 7, weekdays},
 };
 
 static const char *expand(const char *line)
 {
     static const char *const words[][2] = {
-        {"@hourly", "0 * * * *"},  {"@daily", "0 0 * * *"},  {"@midnight", "0 0 * * *"}, {"@weekly", "0 0 * * 0"},
-        {"@monthly", "0 0 1 * *"}, {"@yearly", "0 0 1 1 *"}, {"@annually", "0 0 1 1 *"},
+        {"@hourly", "0 * * * *"},   {"@daily", "0 0 * * *"},   {"@midnight", "0 0 * * *"},
+        {"@weekly", "0 0 * * 0"},   {"@monthly", "0 0 1 * *"}, {"@yearly", "0 0 1 1 *"},
+        {"@annually", "0 0 1 1 *"},
     };
     size_t length = strcspn(line, BLANKS);
     for (size_t i = 0; !line[length + strspn(line + length, BLANKS)] && i < NEAP_COUNT(words); i++)
@@ -106,9 +111,9 @@ static int read_field(uint64_t *bits, const char *text, size_t length, const fie
         good = read_range(bits, &at, f);
     if (good && at == text + length)
         return NEAP_OK;
-    return neap_fail(err, NEAP_EINVALID, "the %s is \"%.*s\"; it takes %d to %d, as in *, %d-%d, %d,%d or */2",
-                     f->name, (int)length, text, f->least, f->most, f->least, f->most - 1, f->least,
-                     f->most - 1);
+    return neap_fail(err, NEAP_EINVALID,
+                     "the %s is \"%.*s\"; it takes %d to %d, as in *, %d-%d, %d,%d or */2", f->name,
+                     (int)length, text, f->least, f->most, f->least, f->most - 1, f->least, f->most - 1);
 }
 
 static bool has_a_date(const neap_cron *cron)
@@ -132,7 +137,8 @@ int neap_cron_parse(neap_cron *out, const char *line, neap_error *err)
     }
     if (count != FIELD_COUNT)
         return neap_fail(err, NEAP_EINVALID,
-                         "a cron line has five fields (minute, hour, day, month and weekday), not %zu", count);
+                         "a cron line has five fields (minute, hour, day, month and weekday), not %zu",
+                         count);
     *out = (neap_cron){.either_day = !strchr("*?", *starts[2]) && !strchr("*?", *starts[4])};
     uint64_t *bits[FIELD_COUNT] = {&out->minutes, &out->hours, &out->days, &out->months, &out->weekdays};
     for (size_t i = 0; i < FIELD_COUNT; i++)
@@ -148,7 +154,8 @@ static bool allows_day(const neap_cron *cron, const struct tm *date)
     return (cron->months & BIT(date->tm_mon + 1)) && (cron->either_day ? day || weekday : day && weekday);
 }
 
-/* 0 if the line allows that local time; or else seconds after it in which it allows none, at most `longest`. */
+/* 0 if the line allows that local time; or else seconds after it in which it allows none, at most `longest`.
+ */
 static int64_t gap_at(const neap_cron *cron, int64_t local_s, int64_t longest)
 {
     struct tm date;

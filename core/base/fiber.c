@@ -67,7 +67,8 @@ static void make_stack(side *inner)
 {
     char *stack = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
-    if (stack == MAP_FAILED || mprotect(stack, GUARD_SIZE, PROT_NONE) < 0 || getcontext(&inner->context) < 0) {
+    if (stack == MAP_FAILED || mprotect(stack, GUARD_SIZE, PROT_NONE) < 0 ||
+        getcontext(&inner->context) < 0) {
         perror("neap: cannot make a stack");
         abort();
     }

@@ -58,8 +58,9 @@ const char *neap_suggest(const char *word, const char *const *known, size_t coun
     for (size_t i = 0; i < count; i++) {
         size_t other = known[i] ? strlen(known[i]) : 0;
         size_t gap = other > length ? other - length : length - other;
-        size_t distance =
-            other == 0 || other > LONGEST_WORD || gap >= too_far ? too_far : edit_distance(word, length, known[i], other);
+        size_t distance = other == 0 || other > LONGEST_WORD || gap >= too_far
+                              ? too_far
+                              : edit_distance(word, length, known[i], other);
         if (distance < too_far) {
             best = known[i];
             too_far = distance;

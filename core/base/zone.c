@@ -189,9 +189,8 @@ static int64_t time_of(const change *c, int64_t local_s)
     struct tm now = {0};
     gmtime_r(&seconds, &now);
     bool last = c->week == 5;
-    struct tm from = {.tm_year = now.tm_year,
-                      .tm_mon = (int)c->month - !last,
-                      .tm_mday = last ? -6 : (int)c->week * 7 - 6};
+    struct tm from = {
+        .tm_year = now.tm_year, .tm_mon = (int)c->month - !last, .tm_mday = last ? -6 : (int)c->week * 7 - 6};
     int64_t midnight = timegm(&from);
     return midnight + (c->weekday - from.tm_wday + 7) % 7 * DAY + c->time;
 }

@@ -15,20 +15,13 @@ extern const cli_command cli_plan_command, cli_render_command, cli_simulate_comm
 
 /* In the order that help lists them. */
 static const cli_command *const commands[] = {
-    &cli_plan_command,
-    &cli_render_command,
-    &cli_simulate_command,
-    &cli_run_command,
-    &cli_manifests_command,
-    &cli_status_command,
-    &cli_do_command,
-    &cli_approve_command,
-    &cli_history_command,
-    &cli_check_command,
-    &cli_new_command,
-    &cli_completion_command,
-    &cli_man_command,
-    NULL,
+    &cli_plan_command,      &cli_render_command,
+    &cli_simulate_command,  &cli_run_command,
+    &cli_manifests_command, &cli_status_command,
+    &cli_do_command,        &cli_approve_command,
+    &cli_history_command,   &cli_check_command,
+    &cli_new_command,       &cli_completion_command,
+    &cli_man_command,       NULL,
 };
 
 static const cli_command *find_command(const char *name)

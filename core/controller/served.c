@@ -1,7 +1,7 @@
 #include "served.h"
 
-#include "script/policy/versions.h"
 #include "base/annotation.h"
+#include "script/policy/versions.h"
 #include "strays.h"
 
 #include <neap/log.h>

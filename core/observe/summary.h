@@ -28,9 +28,9 @@ typedef struct neap_summary {
     neap_member_counts members;
     neap_gauge *gauges;
     char *degraded, *unavailable; /* the condition's reason, or NULL */
-    char *deferred; /* what its forecast waits for, or NULL */
+    char *deferred;               /* what its forecast waits for, or NULL */
     uint32_t pending_restarts;
-    int64_t waiting_since;        /* milliseconds since 1970, or 0 if the parent is ready */
+    int64_t waiting_since; /* milliseconds since 1970, or 0 if the parent is ready */
 } neap_summary;
 
 /** A failed plan leaves the members as they were last seen. */

@@ -96,8 +96,8 @@ neap_round neap_driver_round(const neap_plan **out, neap_driver *driver, neap_pa
             NEAP_MAX_ROUNDS);
 
     int64_t start = clock_us();
-    const neap_plan *plan =
-        driver->memo ? neap_memo_plan(driver->memo, driver->rounds - 1, &pass, arena) : neap_plan_build(&pass, arena);
+    const neap_plan *plan = driver->memo ? neap_memo_plan(driver->memo, driver->rounds - 1, &pass, arena)
+                                         : neap_plan_build(&pass, arena);
     driver->cpu_us += clock_us() - start;
 
     *out = NULL;

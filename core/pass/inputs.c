@@ -12,7 +12,8 @@ static const neap_read *copy_reads(const neap_read *reads, neap_arena *arena)
     neap_read *first = NULL, **link = &first;
     for (const neap_read *read = reads; read; read = read->next) {
         neap_read *copy = *link = NEAP_NEW(arena, neap_read, 1);
-        *copy = (neap_read){read->source, neap_arena_strdup(arena, read->ns), neap_arena_strdup(arena, read->name)};
+        *copy = (neap_read){read->source, neap_arena_strdup(arena, read->ns),
+                            neap_arena_strdup(arena, read->name)};
         if (read->selector)
             neap_selector_parse(&copy->selector, neap_selector_text(read->selector), arena, NULL);
         link = &copy->next;

@@ -70,7 +70,8 @@ static const neap_plan *recall(const round *known, const neap_pass *pass, neap_a
         *plan = *known->plan;
     } else {
         plan->code = NEAP_EASK;
-        if (neap_json_parse(&plan->effects.questions, known->questions, strlen(known->questions), arena, NULL) < 0)
+        if (neap_json_parse(&plan->effects.questions, known->questions, strlen(known->questions), arena,
+                            NULL) < 0)
             abort(); /* we wrote it: memory is corrupt */
     }
     plan->now_ms = pass->now_ms;
@@ -80,7 +81,8 @@ static const neap_plan *recall(const round *known, const neap_pass *pass, neap_a
 /* Only a parent that polls has passes for which nothing has changed. */
 static bool may_recur(const neap_plan *plan)
 {
-    return !plan->missing_kinds && !neap_plan_basis(plan)->partial && (plan->code == NEAP_EASK || plan->effects.requeue_ms >= 0);
+    return !plan->missing_kinds && !neap_plan_basis(plan)->partial &&
+           (plan->code == NEAP_EASK || plan->effects.requeue_ms >= 0);
 }
 
 const neap_plan *neap_memo_plan(neap_memo *memo, unsigned index, const neap_pass *pass, neap_arena *arena)
@@ -103,8 +105,8 @@ const neap_plan *neap_memo_plan(neap_memo *memo, unsigned index, const neap_pass
 }
 
 /* Plans are large, and most real systems never answer twice alike. So only one is kept on the off chance. */
-void neap_memo_settle(neap_memo *memo, const neap_plan *plan, neap_arena *plan_arena, neap_arena *answer_arena,
-                      size_t *spent)
+void neap_memo_settle(neap_memo *memo, const neap_plan *plan, neap_arena *plan_arena,
+                      neap_arena *answer_arena, size_t *spent)
 {
     if (!may_recur(plan))
         neap_memo_clear(memo);

@@ -16,14 +16,15 @@ typedef struct neap_memo {
 
 /** Before each round. `binding` stands for the policy, params and view; another one empties the memo. */
 void neap_memo_bind(neap_memo *memo, uint64_t binding);
-/** As neap_pause_plan, for the round with that index. The plan lasts until the next call, and uses `arena`. */
+/** As neap_pause_plan, for the round with that index. The plan lasts until the next call, and uses `arena`.
+ */
 const neap_plan *neap_memo_plan(neap_memo *memo, unsigned index, const neap_pass *pass, neap_arena *arena);
 /**
  * Ends a pass with its plan, which lies in the two arenas. If the plan is worth keeping, the memo takes their
  * contents, and keeps them at least until the next pass. `*spent` counts the bytes of all who share it.
  */
-void neap_memo_settle(neap_memo *memo, const neap_plan *plan, neap_arena *plan_arena, neap_arena *answer_arena,
-                      size_t *spent);
+void neap_memo_settle(neap_memo *memo, const neap_plan *plan, neap_arena *plan_arena,
+                      neap_arena *answer_arena, size_t *spent);
 void neap_memo_clear(neap_memo *memo);
 
 #endif

@@ -62,8 +62,7 @@ neap_step *neap_plan_create(planner *p, slot *at)
     /* Where one name is taken others may be, and to find each by a refused create would take a pass apiece.
      */
     bool suspect = earlier || at->desired->adopt || neap_json_first(p->pass->taken) ||
-                   neap_members_find(&p->taken, at->key) ||
-                   neap_planner_glance(p, source, at->ns, at->name);
+                   neap_members_find(&p->taken, at->key) || neap_planner_glance(p, source, at->ns, at->name);
     if (!suspect)
         return create(p, at);
 

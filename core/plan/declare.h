@@ -10,7 +10,8 @@
 int neap_source_declare(neap_source *out, const neap_kind *kind, const neap_policy *policy,
                         const neap_read_rule *rule, neap_arena *arena, neap_error *err);
 
-/** Empties a source whose kind cannot be listed. `why` is borrowed; an optional read does without it, unless it is of Operations. */
+/** Empties a source whose kind cannot be listed. `why` is borrowed; an optional read does without it, unless
+ * it is of Operations. */
 void neap_source_withhold(neap_source *source, const neap_read_rule *rule, const neap_error *why);
 /** Such a source for a kind of which only the id is known. */
 neap_source neap_source_unknown(const char *id, const neap_read_rule *rule, const neap_error *why,

@@ -1,6 +1,6 @@
 /*
- * The latest disruptions of a parent. The record keeps them as one text of JSON, which a pass at rest copies and
- * never parses.
+ * The latest disruptions of a parent. The record keeps them as one text of JSON, which a pass at rest copies
+ * and never parses.
  */
 #ifndef NEAP_PLAN_HISTORY_H
 #define NEAP_PLAN_HISTORY_H

@@ -5,8 +5,9 @@
 #include <strings.h>
 
 /* What people set. Policies may use further keys, so one that resembles none of these is left alone. */
-static const char *const names[] = {"paused",  "skip-finalize", "create-again", "restart",
-                                    "replace", "protect",       "prune", "window", "approval", "approved-by", "approved"};
+static const char *const names[] = {"paused",   "skip-finalize", "create-again", "restart",
+                                    "replace",  "protect",       "prune",        "window",
+                                    "approval", "approved-by",   "approved"};
 
 static const char *name_like(const char *name)
 {
@@ -73,14 +74,10 @@ static void check_place(planner *p, const slot *at)
     static const struct {
         const char *key, *kind; /* no kind means the parent */
     } places[] = {
-        {NEAP_ANNOTATION_PAUSED, NULL},
-        {NEAP_ANNOTATION_SKIP_FINALIZE, NULL},
-        {NEAP_ANNOTATION_CREATE_AGAIN, NULL},
-        {NEAP_ANNOTATION_WINDOW, NULL},
-        {NEAP_ANNOTATION_APPROVAL, NULL},
-        {NEAP_ANNOTATION_APPROVED, NULL},
-        {NEAP_KEY_PREFIX "restart", "Pod"},
-        {NEAP_KEY_PREFIX "replace", "PersistentVolumeClaim"},
+        {NEAP_ANNOTATION_PAUSED, NULL},       {NEAP_ANNOTATION_SKIP_FINALIZE, NULL},
+        {NEAP_ANNOTATION_CREATE_AGAIN, NULL}, {NEAP_ANNOTATION_WINDOW, NULL},
+        {NEAP_ANNOTATION_APPROVAL, NULL},     {NEAP_ANNOTATION_APPROVED, NULL},
+        {NEAP_KEY_PREFIX "restart", "Pod"},   {NEAP_KEY_PREFIX "replace", "PersistentVolumeClaim"},
     };
     bool is_parent = at->live == p->pass->parent;
     if (!is_parent && !neap_kind_is(at->kind, "", "Pod") &&

@@ -229,7 +229,8 @@ static void record_basis(const planner *p, const neap_error *err)
 neap_plan *neap_plan_build_waiting(const neap_pass *pass, const neap_patience *patience, neap_arena *arena)
 {
     fallback f = {.calls = NEAP_NEW(arena, component_call, pass->policy->component_count)};
-    planner fresh = {.pass = pass, .arena = arena, .patience = patience, .fallback = &f, .basis = {INT64_MAX}};
+    planner fresh = {
+        .pass = pass, .arena = arena, .patience = patience, .fallback = &f, .basis = {INT64_MAX}};
     planner p = fresh;
     neap_error err = NEAP_ERROR_INIT;
     int rc = attempt(&p, NULL, &err);

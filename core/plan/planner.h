@@ -73,7 +73,7 @@ struct neap_record {
     cJSON *operations;    /* these three: see operations/outcome.h */
     neap_step *operation_writes;
     int64_t next_slot_ms;
-    bool untouchable;     /* nothing may be written to the parent */
+    bool untouchable; /* nothing may be written to the parent */
     neap_basis basis;
 
     const char *invalid_rule;              /* why its window or approval cannot be read, or NULL */
@@ -95,7 +95,7 @@ typedef struct fallback {
     bool ran_away;
     cJSON *failed_operations;     /* the error of each one that is not called again, by its key; or NULL */
     const char *failed_schedules; /* likewise */
-    int attempts; /* that have failed */
+    int attempts;                 /* that have failed */
 } fallback;
 
 typedef enum {
@@ -120,7 +120,7 @@ typedef struct planner {
     const fallback *fallback;
     neap_forecaster *forecaster; /* NULL in a teardown */
     const cJSON *assumed;        /* see neap_forecast_revised */
-    attempt_stage stage; /* how far it has come, and in which component */
+    attempt_stage stage;         /* how far it has come, and in which component */
     size_t component;
 
     const cJSON *parent; /* the pass's, with the defaults of a spec that was left out */
@@ -132,7 +132,7 @@ typedef struct planner {
     const char *sighted;  /* an origin that came to light too late for this attempt, or NULL */
 
     slot *slots; /* existing children first, each kind sorted, then the missing ones as they are returned */
-    progress *progress; /* by component, and one more for neap_plan_aside */
+    progress *progress;             /* by component, and one more for neap_plan_aside */
     struct neap_requests *requests; /* its Operations; NULL if the policy has none */
     const char *scratch_held;       /* why no operation's objects are pruned, or NULL */
     neap_step **tail;
@@ -155,7 +155,8 @@ void neap_planner_unready(planner *p, size_t component, const char *reason);
 void neap_planner_degrade(planner *p, const char *reason, const char *message);
 void neap_planner_notice(planner *p, const char *reason, const char *message);
 void neap_planner_requeue(planner *p, int64_t delay_ms);
-/** Whatever decides by the time takes it from here, and not from the pass, or its plan would be used again. */
+/** Whatever decides by the time takes it from here, and not from the pass, or its plan would be used again.
+ */
 int64_t neap_planner_now(planner *p);
 /** Whether that time has come. Until then it asks for a pass at that time. */
 bool neap_planner_reached(planner *p, int64_t time_ms);

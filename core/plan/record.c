@@ -128,7 +128,8 @@ static bool must_precede_steps(const cJSON *next, const cJSON *stored)
 {
     if (differs(neap_json_get(next, "operations"), neap_json_get(stored, "operations"), "running") ||
         differs(next, stored, "memory") || differs(next, stored, "accepted") ||
-        (neap_json_get(next, "forecast") && !neap_json_is(stored, "/forecast/id", neap_json_str(next, "/forecast/id"))) ||
+        (neap_json_get(next, "forecast") &&
+         !neap_json_is(stored, "/forecast/id", neap_json_str(next, "/forecast/id"))) ||
         (neap_json_get(next, "intents") && differs(next, stored, "intents")) ||
         (neap_json_get(next, "origin") &&
          (differs(next, stored, "origin") || differs(next, stored, "parent"))) ||
@@ -164,8 +165,9 @@ bool neap_write_before(neap_parent_write *out, const neap_plan *plan, const cJSO
 
 static bool worth_keeping(const cJSON *record)
 {
-    static const char *const keys[] = {"kinds",  "memory", "once",   "taken",    "events", "fence",
-                                       "anchor", "moving", "spread", "accepted", "origin", "operations", "tracking", "history"};
+    static const char *const keys[] = {"kinds",  "memory",     "once",     "taken",  "events",
+                                       "fence",  "anchor",     "moving",   "spread", "accepted",
+                                       "origin", "operations", "tracking", "history"};
     for (size_t i = 0; i < NEAP_COUNT(keys); i++)
         if (neap_json_get(record, keys[i]))
             return true;

@@ -56,10 +56,12 @@ const neap_plan *neap_plan_without_policy(const neap_pass *pass, neap_arena *are
 const cJSON *neap_plan_upcoming(const neap_plan *plan, neap_arena *arena)
 {
     static const char *const keys[] = {"forecast", "tracking"};
-    if (plan->error || !(neap_json_get(plan->forecast, "window") || neap_json_get(plan->forecast, "approval")))
+    if (plan->error ||
+        !(neap_json_get(plan->forecast, "window") || neap_json_get(plan->forecast, "approval")))
         return NULL;
     cJSON *upcoming = neap_json_object(arena);
     for (size_t i = 0; i < NEAP_COUNT(keys); i++)
-        neap_json_set(arena, upcoming, keys[i], neap_json_copy(arena, neap_json_get(plan->record->next, keys[i])));
+        neap_json_set(arena, upcoming, keys[i],
+                      neap_json_copy(arena, neap_json_get(plan->record->next, keys[i])));
     return upcoming;
 }

@@ -1,8 +1,8 @@
 /* Starting the policy's script, and taking what it asked for when it ends. */
 #include "planner.h"
 
+#include "script/bindings/waiter.h"
 #include "script/policy/deadline.h"
-#include "script/policy/waiter.h"
 
 static void note_deadline(planner *p)
 {

@@ -117,7 +117,8 @@ static void add_up_to_date(builder *b, const neap_plan *plan)
     else if (waiting)
         add(b, "UpToDate", "False", neap_json_str(waiting, "/reason"), neap_json_str(waiting, "/message"));
     else if (plan->forecast)
-        add(b, "UpToDate", "False", plan->paused ? "Paused" : "RollingOut", progress_of(plan->forecast, b->arena));
+        add(b, "UpToDate", "False", plan->paused ? "Paused" : "RollingOut",
+            progress_of(plan->forecast, b->arena));
     else
         add(b, "UpToDate", "True", "UpToDate", plan->record->invalid_rule);
 }

@@ -6,8 +6,8 @@
 
 typedef struct neap_patience {
     /**
-     * Gets a plan with only the questions, the reads so far and the basis. True once the pass's `answers` have
-     * grown by theirs; false to have the pass end with NEAP_EASK.
+     * Gets a plan with only the questions, the reads so far and the basis. True once the pass's `answers`
+     * have grown by theirs; false to have the pass end with NEAP_EASK.
      */
     bool (*wait)(const neap_plan *interim);
     void (*give_way)(void); /* as in neap_waiter */

@@ -73,7 +73,8 @@ static bool is_of_kind(const cJSON *object, const char *id)
     return *rest == '/' && neap_json_is(object, "/kind", rest + 1);
 }
 
-void preview_workspace_learn_defaults(preview_workspace *workspace, const char *name, const cJSON *annotations)
+void preview_workspace_learn_defaults(preview_workspace *workspace, const char *name,
+                                      const cJSON *annotations)
 {
     neap_arena *arena = workspace->arena;
     if (!name || neap_json_get(workspace->defaults, name))

@@ -36,7 +36,8 @@ int preview_workspace_kind(const neap_kind **out, preview_workspace *workspace, 
 int preview_workspace_require_kinds(preview_workspace *workspace, neap_error *err);
 
 /** Takes the defaults from a Policy object's annotations, unless that policy has some already. */
-void preview_workspace_learn_defaults(preview_workspace *workspace, const char *name, const cJSON *annotations);
+void preview_workspace_learn_defaults(preview_workspace *workspace, const char *name,
+                                      const cJSON *annotations);
 
 /** Whether `object` is of the policy's parent kind and has the labels that it selects. */
 bool preview_policy_serves(const neap_policy *policy, const cJSON *object);

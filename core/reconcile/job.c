@@ -1,8 +1,8 @@
 #include "job.h"
 
 #include "apply.h"
-#include "pass/pause.h"
 #include "operations.h"
+#include "pass/pause.h"
 #include "planning.h"
 #include "record.h"
 #include "release.h"

@@ -4,7 +4,8 @@
 
 #include "stage.h"
 
-/** Sends them all at once. Neither their success nor their failure keeps any step of the plan from running. */
+/** Sends them all at once. Neither their success nor their failure keeps any step of the plan from running.
+ */
 neap_stage neap_stage_operations(neap_work *w);
 
 #endif

@@ -38,10 +38,10 @@ struct neap_work {
     bool parent_refused; /* the latest of them has failed */
 
     neap_plan_age age;
-    neap_failure failure;  /* the first */
-    bool transient;        /* a failure may pass by itself */
-    bool repair_only;      /* a failure stops every step but repairs */
-    const char *failed_ns; /* or else those in this namespace */
+    neap_failure failure;     /* the first */
+    bool transient;           /* a failure may pass by itself */
+    bool repair_only;         /* a failure stops every step but repairs */
+    const char *failed_ns;    /* or else those in this namespace */
     const char *late_failure; /* one that stops no step, and so counts only after them; or NULL */
     neap_job_result result;
 };

@@ -80,7 +80,9 @@ end
 ---@type neap.SetOperation
 return {
   description = "Makes a replica the primary when there is none. Writes that it lacks are lost.",
-  args = { properties = { to = { type = "string", description = "By default, the one with the most data." } } },
+  args = {
+    properties = { to = { type = "string", description = "By default, the one with the most data." } },
+  },
   destructive = true,
   step = step,
 }

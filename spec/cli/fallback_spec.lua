@@ -55,7 +55,12 @@ describe("a refused spec", function()
       observedGeneration = 2,
       source = "desired",
       neap = { accepted = { image = "v1" } },
-      conditions = { why, { type = "Progressing", status = "False" }, why, { type = "UpToDate", status = "False" } },
+      conditions = {
+        why,
+        { type = "Progressing", status = "False" },
+        why,
+        { type = "UpToDate", status = "False" },
+      },
     }
     play({
       {

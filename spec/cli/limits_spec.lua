@@ -20,7 +20,8 @@ local ACCOUNTS = [[local all = {}
   return all]]
 local NESTED = "local t = {} for _ = 2, N do t = { t } end neap.hash(t)"
 local FETCH = "{ fetch = { kind = 'v1/ServiceAccount', name = 'a' .. i } }"
-local ACTION = "{ key = 'k' .. i, reason = 'r', patch = { kind = 'v1/ServiceAccount', name = 'a', body = {} } }"
+local ACTION =
+  "{ key = 'k' .. i, reason = 'r', patch = { kind = 'v1/ServiceAccount', name = 'a', body = {} } }"
 
 -- Its name, the limit, Lua that goes as far as N, and the refusal.
 local IN_SCRIPTS = {
@@ -55,18 +56,22 @@ describe("the limit on", function()
 
   it("components", function()
     assert_limit(function(count)
-      return snippet.plan(fs.tempfile(
-        "main.lua",
-        ([[local all = {}
+      return snippet.plan(
+        fs.tempfile(
+          "main.lua",
+          ([[local all = {}
           for i = 1, %d do all["c" .. i] = { desired = function() return {} end } end
-          return { name = "wide", parent = { apiVersion = "v1", kind = "ConfigMap" }, components = all }]]):format(count)
-      ))
+          return { name = "wide", parent = { apiVersion = "v1", kind = "ConfigMap" }, components = all }]]):format(
+            count
+          )
+        )
+      )
     end, 256, "256")
   end)
 
   it("members of a set", function()
     assert_limit(function(size)
-      local parent = ("{ apiVersion: specs.neap.dev/v1, kind: Many, metadata: { name: m }, spec: { size: %d } }")
+      local parent = "{ apiVersion: specs.neap.dev/v1, kind: Many, metadata: { name: m }, spec: { size: %d } }"
       return neap.run({ "plan", MANY, "-f", fs.tempfile("parent.yaml", parent:format(size)) })
     end, 1000, "m would have 1001 members, and a set may have 1000")
   end)
@@ -99,7 +104,12 @@ describe("a large cluster", function()
     end
     local result = neap.run(arguments)
     assert.equal(0, result.status, result.stderr)
-    assert.matches("patch Pod audit-api-1 [preconditions]: its node no longer matches", result.stdout, 1, true)
+    assert.matches(
+      "patch Pod audit-api-1 [preconditions]: its node no longer matches",
+      result.stdout,
+      1,
+      true
+    )
     assert.matches("replicas: 4999", result.stdout, 1, true)
   end)
 end)

@@ -93,14 +93,11 @@ describe("parent.scale", function()
   it("is a subresource of every version", function()
     local scale = 'parent.scale = { spec = ".spec.replicas", status = ".status.n", selector = ".spec.text" } '
     for _, version in ipairs(versions_of(growing.policy(scale .. VERSIONS))) do
-      assert.same(
-        {
-          specReplicasPath = ".spec.replicas",
-          statusReplicasPath = ".status.n",
-          labelSelectorPath = ".spec.text",
-        },
-        version.subresources.scale
-      )
+      assert.same({
+        specReplicasPath = ".spec.replicas",
+        statusReplicasPath = ".status.n",
+        labelSelectorPath = ".spec.text",
+      }, version.subresources.scale)
     end
   end)
 

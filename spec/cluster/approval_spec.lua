@@ -20,7 +20,10 @@ describe("a fleet whose Policy asks for approval", function()
   local ns, policy, controller, person
 
   local function command(arguments, stdin)
-    return neap.run(process.argv(arguments, "-n", ns.name, "--kubeconfig", person.kubeconfig), { stdin = stdin or "" })
+    return neap.run(
+      process.argv(arguments, "-n", ns.name, "--kubeconfig", person.kubeconfig),
+      { stdin = stdin or "" }
+    )
   end
 
   local function annotate(key, value)
@@ -96,6 +99,10 @@ describe("a fleet whose Policy asks for approval", function()
   it("has a history that names the person, without a controller", function()
     await_reason("c", "UpToDate")
     controller:stop()
-    cli.assert_contains(command({ "history", "unit/c" }).stdout, "recreate ConfigMap c", "approved by " .. person.name)
+    cli.assert_contains(
+      command({ "history", "unit/c" }).stdout,
+      "recreate ConfigMap c",
+      "approved by " .. person.name
+    )
   end)
 end)

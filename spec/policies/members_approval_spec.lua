@@ -5,7 +5,8 @@ local json = require("spec.support.json")
 local steps = require("spec.support.steps")
 local testing = require("neap.testing")
 
-local APPROVE, at, lines, rule, set = forecasts.APPROVE, forecasts.at, forecasts.lines, forecasts.rule, steps.set
+local APPROVE, at, lines, rule, set =
+  forecasts.APPROVE, forecasts.at, forecasts.lines, forecasts.rule, steps.set
 local WAITS = { ready = true, waiting = "waits for an approval", disrupted = {} }
 
 local function play(policy, parent, list, options)
@@ -140,7 +141,10 @@ describe("under `approval: all`", function()
     assert.equal(at(run, 2).id, at(run, 3).id)
     assert.is_nil(run:get("PersistentVolumeClaim/data-r-1"))
     local waiting = ring({ size = 3 }, { set({ size = 2 }) })
-    assert.equal("active", waiting:get("PersistentVolumeClaim/data-r-2").metadata.annotations["neap.dev/phase"])
+    assert.equal(
+      "active",
+      waiting:get("PersistentVolumeClaim/data-r-2").metadata.annotations["neap.dev/phase"]
+    )
   end)
 
   it("an edit that drops a part of the forecast makes another", function()

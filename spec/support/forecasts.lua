@@ -27,7 +27,10 @@ end
 
 --- A step that sets `neap.dev/KEY` on the parent, and with it the fields of `spec`.
 function forecasts.rule(key, value, spec, expect)
-  return { patch = { metadata = { annotations = { ["neap.dev/" .. key] = value } }, spec = spec }, expect = expect }
+  return {
+    patch = { metadata = { annotations = { ["neap.dev/" .. key] = value } }, spec = spec },
+    expect = expect,
+  }
 end
 
 return forecasts

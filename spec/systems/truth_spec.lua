@@ -151,14 +151,11 @@ describe("Kafka and its model agree #long", function()
     }
   end
 
-  hold(
-    start,
-    {
-      { "on a roll", ROLL },
-      { "on a restart while a node is down", HELD_RESTART },
-      { "on the loss of two nodes", TWO_DOWN },
-    }
-  )
+  hold(start, {
+    { "on a roll", ROLL },
+    { "on a restart while a node is down", HELD_RESTART },
+    { "on the loss of two nodes", TWO_DOWN },
+  })
 end)
 
 describe("Pulsar and its model agree #long", function()

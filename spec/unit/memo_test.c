@@ -38,16 +38,18 @@ static void set_parent(fixture *f, int version)
     neap_parent_id(id, "demo", neap_kinds_find(f->kinds, "v1/ConfigMap"), "prod", "shop");
     cJSON *parent = neap_json_copy(&f->arena, f->input.parent), *metadata = neap_json_get(parent, "metadata");
     neap_json_set_str(&f->arena, metadata, "resourceVersion", neap_arena_printf(&f->arena, "%d", version));
-    neap_json_set_str(&f->arena, neap_json_ensure(&f->arena, metadata, "/annotations"), NEAP_RECORD_PREFIX "demo",
-                      neap_arena_printf(&f->arena, "{\"parent\":\"%s\"}", id));
+    neap_json_set_str(&f->arena, neap_json_ensure(&f->arena, metadata, "/annotations"),
+                      NEAP_RECORD_PREFIX "demo", neap_arena_printf(&f->arena, "{\"parent\":\"%s\"}", id));
     inputs.parent = parent;
 }
 
 static void put_pod(fixture *f, const char *name, int version, const char *parent_id)
 {
-    static const char text[] = "{'metadata':{'namespace':'prod','name':'%s','uid':'%s','resourceVersion':'%d',"
-                               "'labels':{'neap.dev/parent':'%s'}}}";
-    neap_store_put(f->stores[PODS], json(f, neap_arena_printf(&f->arena, text, name, name, version, parent_id)));
+    static const char text[] =
+        "{'metadata':{'namespace':'prod','name':'%s','uid':'%s','resourceVersion':'%d',"
+        "'labels':{'neap.dev/parent':'%s'}}}";
+    neap_store_put(f->stores[PODS],
+                   json(f, neap_arena_printf(&f->arena, text, name, name, version, parent_id)));
 }
 
 /* The policy polls, and logs its round and the value of `expression`. */
@@ -79,7 +81,8 @@ static const char *run_round(fixture *f, job *j)
         neap_pause_yield_arena(&j->plan_arena);
         return NULL;
     }
-    const char *said = neap_arena_strdup(&f->arena, plan->error ? plan->error : neap_json_str(plan->effects.logs, "/0"));
+    const char *said =
+        neap_arena_strdup(&f->arena, plan->error ? plan->error : neap_json_str(plan->effects.logs, "/0"));
     neap_memo_settle(j->driver.memo, plan, &j->plan_arena, &j->arena, &spent);
     neap_arena_release(&j->plan_arena);
     neap_arena_release(&j->arena);

@@ -52,13 +52,15 @@ static void lists_only_some_fields(void **state)
 {
     fixture *f = *state;
     neap_store_put(f->stores[PODS],
-                   json(f, "{'metadata':{'name':'a','namespace':'prod','labels':{'a/b':'x','c':'y'}},"
-                           "'spec':{'nodeName':'n','hostname':'h','containers':[{'name':'m','image':'i'}]}}"));
+                   json(f,
+                        "{'metadata':{'name':'a','namespace':'prod','labels':{'a/b':'x','c':'y'}},"
+                        "'spec':{'nodeName':'n','hostname':'h','containers':[{'name':'m','image':'i'}]}}"));
     succeed(f, "ctx.memory = ctx:list('v1/Pod', { fields = { '/spec/nodeName', '/spec/containers/0/name',"
                " '/status/phase', '/metadata/labels/a~1b' } })[1]");
-    assert_json(f, f->memory,
-                "{'apiVersion':'v1','kind':'Pod','metadata':{'name':'a','namespace':'prod','labels':{'a/b':'x'}},"
-                "'spec':{'nodeName':'n','containers':[{'name':'m','image':'i'}]}}");
+    assert_json(
+        f, f->memory,
+        "{'apiVersion':'v1','kind':'Pod','metadata':{'name':'a','namespace':'prod','labels':{'a/b':'x'}},"
+        "'spec':{'nodeName':'n','containers':[{'name':'m','image':'i'}]}}");
     succeed(f, "ctx.memory = ctx:list('v1/Pod', { fields = { '/metadata/labels' } })[1].metadata");
     assert_json(f, f->memory, "{'name':'a','namespace':'prod','labels':{'a/b':'x','c':'y'}}");
     raises(f, "ctx:list('v1/Pod', { fields = { 'spec' } })", "must be a JSON pointer");

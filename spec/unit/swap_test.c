@@ -54,7 +54,8 @@ static void play(const char *step)
 
 static void pass_time(int seconds)
 {
-    play(neap_arena_printf(&arena, "{'title': 'wait', 'action': 'wait', 'lenient': true, 'for': %d}", seconds));
+    play(neap_arena_printf(&arena, "{'title': 'wait', 'action': 'wait', 'lenient': true, 'for': %d}",
+                           seconds));
 }
 
 static void roll_to(size_t newest)
@@ -104,7 +105,11 @@ static int open_fleet(void **state)
             neap_arena_printf(&arena, "{%s, 'metadata': {'namespace': 'shop', 'name': 'a%02d'}}", head, i);
         neap_scenario_add_object(&scenario, step, json(text), "test:1");
     }
-    setup = (neap_simulation){policies, &no_model, 1, kinds, .scenario = &scenario,
+    setup = (neap_simulation){policies,
+                              &no_model,
+                              1,
+                              kinds,
+                              .scenario = &scenario,
                               .defaults = json("{'app': {'neap.dev/window': '02:00-03:00'}}")};
     trial = (sim_trial){.options = &options, .arena = &arena};
     assert_outcome(sim_trial_open(&trial, &setup, &err), NULL);

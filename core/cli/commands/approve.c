@@ -29,8 +29,8 @@ typedef struct session {
 static bool lags(const cJSON *objects)
 {
     NEAP_JSON_EACH (object, objects)
-        if (neap_json_at(object, "/status/neap") &&
-            neap_json_int(object, "/status/observedGeneration", 0) < neap_json_int(object, "/metadata/generation", 0))
+        if (neap_json_at(object, "/status/neap") && neap_json_int(object, "/status/observedGeneration", 0) <
+                                                        neap_json_int(object, "/metadata/generation", 0))
             return true;
     return false;
 }
@@ -48,7 +48,8 @@ static int read_parents(cJSON **objects, session *s, neap_error *err)
         if (neap_loop_now(loop) >= until)
             break;
     }
-    cli_warn("the controller has not seen the latest spec; if that changes a forecast, it needs a new approval");
+    cli_warn(
+        "the controller has not seen the latest spec; if that changes a forecast, it needs a new approval");
     return NEAP_OK;
 }
 
@@ -73,7 +74,8 @@ static const char *why_not(const cJSON *forecast, neap_arena *arena)
                                                                    : "needs no approval");
 }
 
-/* Shows what is to be approved, and returns the annotation's value; or NULL. Several policies may serve it. */
+/* Shows what is to be approved, and returns the annotation's value; or NULL. Several policies may serve it.
+ */
 static const char *show(const session *s, const cJSON *object)
 {
     const char *label = preview_object_label(s->arena, object);
@@ -114,7 +116,8 @@ static bool confirm(size_t count)
     answer[strcspn(answer, " \r\n")] = '\0';
     bool yes = strcasecmp(answer, "y") == 0 || strcasecmp(answer, "yes") == 0;
     if (!yes)
-        cli_line(CLI_YELLOW, "Nothing was approved%s.", answered ? "" : ": there was no answer, and no --yes");
+        cli_line(CLI_YELLOW, "Nothing was approved%s.",
+                 answered ? "" : ": there was no answer, and no --yes");
     return yes;
 }
 
@@ -129,8 +132,8 @@ static const char *who_am_i(const session *s)
                             .length = strlen(body)};
     neap_error err = NEAP_ERROR_INIT;
     cJSON *review = NULL;
-    if (neap_transport_fetch(&review, s->cluster.transport, &request, "create", "selfsubjectreviews", s->arena,
-                             &err) < 0)
+    if (neap_transport_fetch(&review, s->cluster.transport, &request, "create", "selfsubjectreviews",
+                             s->arena, &err) < 0)
         cli_warn("the history will not name you: %s", err.message);
     return neap_json_str(review, "/status/userInfo/username");
 }
@@ -148,7 +151,8 @@ static int approve(const session *s, const cJSON *object, const char *ids, const
 {
     neap_arena *arena = s->arena;
     const char *label = preview_object_label(arena, object);
-    cJSON *patch = neap_json_object(arena), *annotations = neap_json_ensure(arena, patch, "/metadata/annotations");
+    cJSON *patch = neap_json_object(arena),
+          *annotations = neap_json_ensure(arena, patch, "/metadata/annotations");
     neap_json_set_str(arena, annotations, NEAP_ANNOTATION_APPROVED, ids);
     neap_json_set(arena, annotations, NEAP_ANNOTATION_APPROVED_BY,
                   user ? neap_json_string(arena, neap_arena_printf(arena, "%s:%s", ids, user))
@@ -167,8 +171,8 @@ static int approve(const session *s, const cJSON *object, const char *ids, const
     if (neap_transport_fetch(&written, s->cluster.transport, &request, "patch", label, arena, err) < 0)
         return err->code;
     if (!still_has(written, ids, arena))
-        return neap_fail(err, NEAP_ECONFLICT, "%s: the forecast %s has ended or changed meanwhile; look again",
-                         label, ids);
+        return neap_fail(err, NEAP_ECONFLICT,
+                         "%s: the forecast %s has ended or changed meanwhile; look again", label, ids);
     cli_line(CLI_GREEN, "%s: approved %s.", label, ids);
     return NEAP_OK;
 }
@@ -212,7 +216,8 @@ static int run(const cli_args *args, neap_error *err)
     if (cli_parents_target(&word, &s.name, args, err) < 0)
         return err->code;
     if (s.name && (cli_value(args, "selector") || cli_switch(args, "all-namespaces")))
-        return neap_fail(err, NEAP_EINVALID, "-l and -A choose among all of a kind: leave out the name \"%s\"", s.name);
+        return neap_fail(err, NEAP_EINVALID,
+                         "-l and -A choose among all of a kind: leave out the name \"%s\"", s.name);
     preview_workspace workspace;
     int rc = cli_workspace_init(&workspace, args, err);
     if (rc == NEAP_OK)
@@ -228,14 +233,16 @@ static int run(const cli_args *args, neap_error *err)
 
 static const cli_flag all_namespaces = {"all-namespaces", 'A', NULL, "without NAME: look in every namespace"};
 static const cli_flag yes = {"yes", 'y', NULL, "do not ask"};
-static const cli_flag forecast = {"forecast", 0, "ID", "approve only the forecast with this id; may be repeated"};
+static const cli_flag forecast = {"forecast", 0, "ID",
+                                  "approve only the forecast with this id; may be repeated"};
 
 const cli_command cli_approve_command = {
     .name = "approve",
     .summary = "show a parent's forecast, and approve it",
     .usage = "KIND[/NAME]",
     .description =
-        "Shows the disruptions that wait under the annotation neap.dev/approval, and asks. It then writes the "
+        "Shows the disruptions that wait under the annotation neap.dev/approval, and asks. It then writes "
+        "the "
         "forecast's id to neap.dev/approved, which covers that forecast and no other. Without NAME it shows "
         "every forecast of the kind that waits, and asks once.\n\n"
         "The exit status is 1 if the answer is no, or --forecast names none that waits.",
@@ -243,11 +250,12 @@ const cli_command cli_approve_command = {
         (const cli_example[]){
             {"One parent", "neap approve postgrescluster/db -n shop"},
             {"A fleet", "neap approve postgresclusters -A -l tier=staging"},
-            {"From a pipeline, what was reviewed and nothing else", "neap approve pgc/db --forecast 3f9a1c0b7e --yes"},
+            {"From a pipeline, what was reviewed and nothing else",
+             "neap approve pgc/db --forecast 3f9a1c0b7e --yes"},
             {0},
         },
-    .flags = (const cli_flag *const[]){&cli_flag_namespace, &all_namespaces, &cli_flag_selector, &forecast, &yes,
-                                       &cli_flag_kubeconfig, &cli_flag_context, NULL},
+    .flags = (const cli_flag *const[]){&cli_flag_namespace, &all_namespaces, &cli_flag_selector, &forecast,
+                                       &yes, &cli_flag_kubeconfig, &cli_flag_context, NULL},
     .min_operands = 1,
     .max_operands = 2,
     .run = run,

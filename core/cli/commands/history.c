@@ -60,7 +60,8 @@ static void print_entry(const cJSON *entry, neap_arena *arena)
     cli_print(CLI_PLAIN, "%s %s: %s", text_at(entry, "/verb"), cli_forecast_subject(entry, arena),
               text_at(entry, "/reason"));
     if (neap_json_true(entry, "/approved"))
-        cli_print(CLI_GREEN, "  [forecast %s, approved%s%s]", text_at(entry, "/forecast"), *who ? " by " : "", who);
+        cli_print(CLI_GREEN, "  [forecast %s, approved%s%s]", text_at(entry, "/forecast"), *who ? " by " : "",
+                  who);
     if (neap_json_true(entry, "/repair"))
         cli_print(CLI_DIM, "  [repair]");
     if (neap_json_true(entry, "/unconfirmed"))
@@ -83,7 +84,8 @@ static int run(const cli_args *args, neap_error *err)
     neap_arena *arena = args->arena;
     cJSON *objects = neap_json_array(arena), *list = neap_json_object(arena);
     bool listing = false, from_files = cli_value(args, "filename");
-    if ((from_files ? cli_parents_read_files(objects, args, err) : read_cluster(objects, &listing, args, err)) < 0)
+    if ((from_files ? cli_parents_read_files(objects, args, err)
+                    : read_cluster(objects, &listing, args, err)) < 0)
         return err->code;
     cJSON *items = neap_json_set(arena, list, "items", neap_json_array(arena));
     NEAP_JSON_EACH (object, objects)
@@ -102,17 +104,19 @@ const cli_command cli_history_command = {
     .name = "history",
     .summary = "show what neap has disturbed, when, why and on whose approval",
     .usage = "KIND[/NAME] | -f FILE...",
-    .description = "Lists a parent's latest restarts, removals, switchovers and deletions, the oldest first. They "
-                   "are kept on the parent, so they outlast Events and need no running controller. What others "
-                   "did, such as a drain's evictions, is not among them.",
+    .description =
+        "Lists a parent's latest restarts, removals, switchovers and deletions, the oldest first. They "
+        "are kept on the parent, so they outlast Events and need no running controller. What others "
+        "did, such as a drain's evictions, is not among them.",
     .examples =
         (const cli_example[]){
             {"One parent", "neap history postgrescluster/db -n shop"},
             {"A fleet, for a script", "neap history postgresclusters -A -o json"},
             {0},
         },
-    .flags = (const cli_flag *const[]){&cli_flag_namespace, &all_namespaces, &cli_flag_selector, &cli_flag_filename,
-                                       &cli_flag_output, &cli_flag_kubeconfig, &cli_flag_context, NULL},
+    .flags = (const cli_flag *const[]){&cli_flag_namespace, &all_namespaces, &cli_flag_selector,
+                                       &cli_flag_filename, &cli_flag_output, &cli_flag_kubeconfig,
+                                       &cli_flag_context, NULL},
     .max_operands = 2,
     .run = run,
 };

@@ -112,7 +112,8 @@ static int read_quietly(preview_inputs *out, preview_workspace *workspace, const
         preview_workspace_require_kinds(workspace, err) < 0)
         return err->code;
     for (const cli_entry *entry = entries; entry; entry = entry->next)
-        if (!preview_is_snapshot(entry->object) && !takes_as_policy(workspace, entry->object) && add_entry(out, workspace, entry, err) < 0)
+        if (!preview_is_snapshot(entry->object) && !takes_as_policy(workspace, entry->object) &&
+            add_entry(out, workspace, entry, err) < 0)
             return err->code;
     return preview_inputs_select(out, workspace, cli_value(args, "selector"), err);
 }

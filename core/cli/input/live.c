@@ -52,10 +52,12 @@ static void read_defaults(preview_workspace *workspace, const preview_cluster *c
 {
     for (size_t i = 0; i < workspace->policy_count; i++) {
         const char *name = workspace->policies[i]->name;
-        neap_request request = {"GET", neap_arena_printf(workspace->arena, "/apis/neap.dev/v1/policies/%s", name)};
+        neap_request request = {"GET",
+                                neap_arena_printf(workspace->arena, "/apis/neap.dev/v1/policies/%s", name)};
         neap_error err = NEAP_ERROR_INIT;
         cJSON *policy = NULL;
-        if (neap_transport_fetch(&policy, cluster->transport, &request, "get", name, workspace->arena, &err) == NEAP_OK)
+        if (neap_transport_fetch(&policy, cluster->transport, &request, "get", name, workspace->arena,
+                                 &err) == NEAP_OK)
             preview_workspace_learn_defaults(workspace, name, neap_json_at(policy, "/metadata/annotations"));
     }
 }

@@ -130,9 +130,10 @@ static void print_operations(const cJSON *parent)
 {
     NEAP_JSON_EACH (row, neap_json_get(parent, "operations")) {
         const char *message = neap_json_str(row, "/message");
-        cli_print(neap_json_is(row, "/phase", "Failed") ? CLI_RED : CLI_BLUE, "  Operation %s (%s): ",
-                  neap_json_str(row, "/name"), neap_json_str(row, "/operation"));
-        cli_line(CLI_PLAIN, "%s%s%s", neap_json_str(row, "/phase"), message ? ": " : "", message ? message : "");
+        cli_print(neap_json_is(row, "/phase", "Failed") ? CLI_RED : CLI_BLUE,
+                  "  Operation %s (%s): ", neap_json_str(row, "/name"), neap_json_str(row, "/operation"));
+        cli_line(CLI_PLAIN, "%s%s%s", neap_json_str(row, "/phase"), message ? ": " : "",
+                 message ? message : "");
     }
 }
 

@@ -148,7 +148,8 @@ static void print_own_conditions(const cJSON *conditions)
         const char *type = text_at(condition, "/type"), *message = text_at(condition, "/message");
         const char *since = is_outage(condition) ? text_at(condition, "/lastTransitionTime") : "";
         bool usual = neap_same(type, "UpToDate") && neap_json_is(condition, "/status", "True") && !*message;
-        if (!usual && !neap_same(type, "Ready") && !neap_same(type, "Progressing") && !neap_same(type, "Degraded"))
+        if (!usual && !neap_same(type, "Ready") && !neap_same(type, "Progressing") &&
+            !neap_same(type, "Degraded"))
             cli_line(is_outage(condition) ? CLI_RED : CLI_PLAIN, "%s is %s (%s%s%s)%s%s", type,
                      text_at(condition, "/status"), text_at(condition, "/reason"), *since ? ", since " : "",
                      since, *message ? ": " : "", message);

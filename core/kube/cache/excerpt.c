@@ -41,7 +41,8 @@ static void copy_field(cJSON *to, const cJSON *from, const char *pointer, neap_a
         return;
     }
     cJSON *part = neap_json_get(to, member->string);
-    copy_field(part ? part : neap_json_add(arena, to, member->string, neap_json_object(arena)), member, rest, arena);
+    copy_field(part ? part : neap_json_add(arena, to, member->string, neap_json_object(arena)), member, rest,
+               arena);
 }
 
 cJSON *neap_object_excerpt(const neap_object *object, const neap_kind *kind, const cJSON *fields,

@@ -9,8 +9,8 @@ int neap_reader_select(neap_objects *out, neap_reader *reader, const neap_kind *
                        const neap_selector *selector, neap_error *err);
 
 /**
- * The object's apiVersion, kind, name and namespace, and what the JSON pointers in `fields` lead to. A pointer
- * that leads into a list keeps the whole list.
+ * The object's apiVersion, kind, name and namespace, and what the JSON pointers in `fields` lead to. A
+ * pointer that leads into a list keeps the whole list.
  */
 cJSON *neap_object_excerpt(const neap_object *object, const neap_kind *kind, const cJSON *fields,
                            neap_arena *arena);

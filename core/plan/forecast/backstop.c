@@ -55,7 +55,8 @@ static bool is_outdated(const cJSON *row)
     return cJSON_IsFalse(neap_json_get(row, "current"));
 }
 
-/* A policy that only reports its members does not say what they are to become: the spec and its revision do. */
+/* A policy that only reports its members does not say what they are to become: the spec and its revision do.
+ */
 static disruption restart_of(neap_forecaster *f, size_t index, const cJSON *row)
 {
     neap_arena *arena = f->p->arena;
@@ -66,8 +67,9 @@ static disruption restart_of(neap_forecaster *f, size_t index, const cJSON *row)
         .name = name,
         .component = f->p->plan->components[index].name,
         .reason = cause ? neap_arena_printf(arena, "it is outdated (%s)", cause) : "it is outdated",
-        .target = neap_arena_printf(arena, "%s %s %s", name, neap_json_str(neap_forecast_tracking(f), "/spec"),
-                                    neap_json_str(f->p->plan->record->next, "/revision")),
+        .target =
+            neap_arena_printf(arena, "%s %s %s", name, neap_json_str(neap_forecast_tracking(f), "/spec"),
+                              neap_json_str(f->p->plan->record->next, "/revision")),
         .primary = neap_json_true(row, "/primary"),
     };
 }
@@ -77,7 +79,8 @@ static bool describe(disruption *d, neap_forecaster *f, size_t index, neap_step 
     *d = about(f, step);
     if (neap_workload_restart(d, f, step))
         return true;
-    if (!(step->disruptive || patches_template(step)) || disturbs_nobody(step) || is_permitted(f, index, step))
+    if (!(step->disruptive || patches_template(step)) || disturbs_nobody(step) ||
+        is_permitted(f, index, step))
         return false;
     const char *detail = step->live ? neap_json_str(step->live, "/metadata/uid") : step->key;
     if (step->verb == NEAP_RECREATE)
@@ -106,7 +109,8 @@ static const char *add_members(neap_forecaster *f, size_t index, bool acts)
             if (!is_outdated(row) || neap_json_true(row, "/primary") != primary)
                 continue;
             disruption d = restart_of(f, index, row);
-            const char *refusal = acts || neap_forecast_covers(f, &d) ? judge(f, index, neap_forecast_add(f, d)) : NULL;
+            const char *refusal =
+                acts || neap_forecast_covers(f, &d) ? judge(f, index, neap_forecast_add(f, d)) : NULL;
             first = first ? first : refusal;
         }
     }
@@ -138,8 +142,8 @@ const char *neap_backstop_component(neap_forecaster *f, size_t index)
     bool reports_only = !f->components[index].announced, acts = false;
     for (neap_step *step = *f->unread; step; step = step->next) {
         disruption d;
-        if (step->repair || neap_step_is_scratch(step) || (step->verb != NEAP_UPDATE && step->verb < NEAP_RECREATE) ||
-            !describe(&d, f, index, step))
+        if (step->repair || neap_step_is_scratch(step) ||
+            (step->verb != NEAP_UPDATE && step->verb < NEAP_RECREATE) || !describe(&d, f, index, step))
             continue;
         const cJSON *row = step->key && reports_only ? member_of(f, index, step) : NULL;
         if (is_outdated(row))
@@ -173,8 +177,9 @@ static bool is_in_doubt(const neap_forecaster *f, const neap_step *step)
 
 static bool is_news(const neap_forecaster *f, const neap_step *step)
 {
-    return step->verb == NEAP_PRUNE && !neap_step_is_scratch(step) && !neap_kind_is(step->kind, "apps", "ControllerRevision") &&
-           !disturbs_nobody(step) && !neap_asked(step->live, NEAP_ANNOTATION_PROTECT) && !is_in_doubt(f, step);
+    return step->verb == NEAP_PRUNE && !neap_step_is_scratch(step) &&
+           !neap_kind_is(step->kind, "apps", "ControllerRevision") && !disturbs_nobody(step) &&
+           !neap_asked(step->live, NEAP_ANNOTATION_PROTECT) && !is_in_doubt(f, step);
 }
 
 void neap_backstop_prunes(neap_forecaster *f)

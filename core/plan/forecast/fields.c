@@ -75,7 +75,8 @@ static cJSON *by_name(const cJSON *list, neap_arena *arena)
         const cJSON *value = neap_json_count(entry) == 2 ? neap_json_get(entry, "value") : NULL;
         if (!neap_json_str(entry, "/name"))
             return NULL;
-        neap_json_set(arena, map, neap_json_str(entry, "/name"), neap_json_copy(arena, value ? value : entry));
+        neap_json_set(arena, map, neap_json_str(entry, "/name"),
+                      neap_json_copy(arena, value ? value : entry));
     }
     return map;
 }
@@ -119,7 +120,7 @@ static bool compare_parts(neap_changes *c, place at, const cJSON *before, const 
         return c->last != last || (c->partial && old && new);
     }
     const cJSON *old = unfold(before, c->arena), *new = old ? unfold(after, c->arena) : NULL;
-    if (new && *after->valuestring == '{')
+    if (new && * after->valuestring == '{')
         compare_members(c, (place){"", "", "", at.guarded}, old, new, false);
     else if (new)
         compare_members(c, (place){at.field, at.key, ": ", at.guarded}, old, new, false);
@@ -157,6 +158,7 @@ void neap_changes_add_pod(neap_changes *changes, const cJSON *before, const cJSO
     }
     compare(changes, top, old, new);
     for (size_t i = 0; i < NEAP_COUNT(maps); i++)
-        compare(changes, below(changes, top, maps[i]), neap_json_get(neap_json_get(before, "metadata"), maps[i]),
+        compare(changes, below(changes, top, maps[i]),
+                neap_json_get(neap_json_get(before, "metadata"), maps[i]),
                 neap_json_get(neap_json_get(after, "metadata"), maps[i]));
 }

@@ -5,10 +5,10 @@
 #include <neap/json.h>
 
 typedef struct neap_change {
-    const char *field;       /* "resources.limits.memory" */
-    const char *key;         /* its last part */
-    const cJSON *from, *to;  /* NULL where it is absent */
-    bool guarded;            /* passwords are often kept there */
+    const char *field;      /* "resources.limits.memory" */
+    const char *key;        /* its last part */
+    const cJSON *from, *to; /* NULL where it is absent */
+    bool guarded;           /* passwords are often kept there */
     struct neap_change *next;
 } neap_change;
 

@@ -1,6 +1,7 @@
 /*
- * The forecast: the disruptions that a parent has ahead, and whether they may begin. docs/approvals.md has the
- * rules. The member library announces its own and asks before it acts; all others are found among the steps.
+ * The forecast: the disruptions that a parent has ahead, and whether they may begin. docs/approvals.md has
+ * the rules. The member library announces its own and asks before it acts; all others are found among the
+ * steps.
  */
 #ifndef NEAP_PLAN_FORECAST_FORECAST_H
 #define NEAP_PLAN_FORECAST_FORECAST_H
@@ -11,7 +12,8 @@
 void neap_forecast_begin(planner *p);
 /** After each component. */
 void neap_forecast_component(planner *p, size_t index);
-/** Before an operation's function is called; and once its steps are planned, which gives why they wait, or NULL. */
+/** Before an operation's function is called; and once its steps are planned, which gives why they wait, or
+ * NULL. */
 void neap_forecast_enter_operation(planner *p, const char *component);
 const char *neap_forecast_leave_operation(planner *p);
 /** When all steps are known. It makes the next record's forecast and history. */

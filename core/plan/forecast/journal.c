@@ -1,7 +1,7 @@
 /*
- * From steps to the history. An entry is stored before its step is sent, and enters the history once the step has
- * had its effect, so a crash neither loses nor invents one. The fence carries the entries of its own steps. The
- * others wait among the record's `intents`.
+ * From steps to the history. An entry is stored before its step is sent, and enters the history once the step
+ * has had its effect, so a crash neither loses nor invents one. The fence carries the entries of its own
+ * steps. The others wait among the record's `intents`.
  */
 #include "plan/history.h"
 #include "state.h"
@@ -55,9 +55,11 @@ static cJSON *entry_of(neap_forecaster *f, const neap_step *step, const disrupti
     const char *verb = !step->live ? "act" : step->verb == NEAP_PRUNE ? "delete" : neap_verb_name(step->verb);
     neap_json_set_str(arena, entry, "verb", d ? d->verb : verb);
     neap_json_set_str(arena, entry, "kind", step->kind->name);
-    neap_json_set_str(arena, entry, "namespace", *step->ns && !neap_same(step->ns, f->p->ns) ? step->ns : NULL);
+    neap_json_set_str(arena, entry, "namespace",
+                      *step->ns && !neap_same(step->ns, f->p->ns) ? step->ns : NULL);
     neap_json_set_str(arena, entry, "name", step->name);
-    neap_json_set(arena, entry, "reason", neap_json_bytes(arena, step->reason, strnlen(step->reason, MAX_REASON)));
+    neap_json_set(arena, entry, "reason",
+                  neap_json_bytes(arena, step->reason, strnlen(step->reason, MAX_REASON)));
     neap_json_set_str(arena, entry, "from", d ? d->from : NULL);
     neap_json_set_str(arena, entry, "forecast", step->repair ? NULL : id);
     if (step->repair) {
@@ -65,7 +67,8 @@ static cJSON *entry_of(neap_forecaster *f, const neap_step *step, const disrupti
     } else if (neap_is_approved(f, id)) {
         neap_json_set(arena, entry, "approved", neap_json_bool(arena, true));
         const char *who = neap_approver(f, id);
-        neap_json_set(arena, entry, "approvedBy", who ? neap_json_bytes(arena, who, strnlen(who, MAX_REASON)) : NULL);
+        neap_json_set(arena, entry, "approvedBy",
+                      who ? neap_json_bytes(arena, who, strnlen(who, MAX_REASON)) : NULL);
     }
     return entry;
 }
@@ -76,7 +79,8 @@ static cJSON *intent_of(const planner *p, const neap_step *step, cJSON *entry)
     neap_json_set(p->arena, intent, "entry", entry);
     neap_json_set_str(p->arena, intent, "action", step->key);
     if (!step->key)
-        neap_json_set_str(p->arena, intent, "object", neap_slot_make(p, step->kind, step->ns, step->name).key);
+        neap_json_set_str(p->arena, intent, "object",
+                          neap_slot_make(p, step->kind, step->ns, step->name).key);
     if (step->verb == NEAP_UPDATE)
         neap_json_set_str(p->arena, intent, "applied", neap_annotation(step->body, NEAP_ANNOTATION_APPLIED));
     return intent;
@@ -87,7 +91,8 @@ void neap_journal_prepare(neap_forecaster *f, const char *id)
     planner *p = f->p;
     struct neap_record *record = p->plan->record;
     for (const neap_step *step = p->plan->steps; step; step = step->next) {
-        if (step->held || !step->disruptive || neap_step_is_scratch(step) || neap_kind_is(step->kind, "batch", "Job"))
+        if (step->held || !step->disruptive || neap_step_is_scratch(step) ||
+            neap_kind_is(step->kind, "batch", "Job"))
             continue;
         neap_history_note *note = NEAP_NEW(p->arena, neap_history_note, 1);
         *note = (neap_history_note){step, entry_of(f, step, announced(f, step), id), record->notes};

@@ -59,8 +59,8 @@ static void list_steps(neap_forecaster *f, cJSON *forecast)
             neap_json_push(steps, describe_step(f, d));
         if (neap_same(d->verb, "restart"))
             restarts += d->pods ? d->pods : 1;
-        deletions += neap_same(d->verb, "delete") + neap_same(d->verb, "recreate") + neap_same(d->verb, "remove") +
-                     (int64_t)neap_json_count(d->deletes);
+        deletions += neap_same(d->verb, "delete") + neap_same(d->verb, "recreate") +
+                     neap_same(d->verb, "remove") + (int64_t)neap_json_count(d->deletes);
         moves |= moves_primary(f, d);
     }
     neap_json_set_int(arena, forecast, "total", total);
@@ -82,8 +82,9 @@ static cJSON *set_waiting(const planner *p, cJSON *forecast, const char *reason,
 {
     cJSON *waiting = neap_json_ensure(p->arena, forecast, "/waiting");
     neap_json_set_str(p->arena, waiting, "reason", reason);
-    neap_json_set_str(p->arena, waiting, "message",
-                      neap_arena_printf(p->arena, "the forecast %s %s", neap_json_str(forecast, "/id"), what));
+    neap_json_set_str(
+        p->arena, waiting, "message",
+        neap_arena_printf(p->arena, "the forecast %s %s", neap_json_str(forecast, "/id"), what));
     return waiting;
 }
 

@@ -10,8 +10,8 @@ static int refuse_name(const planner *p, const request *r, neap_error *err)
     neap_buf names = NEAP_BUF_INIT;
     NEAP_JSON_EACH (declared, neap_policy_operations(p->pass->policy))
         neap_buf_printf(&names, "%s%s", names.length ? ", " : "", declared->string);
-    return neap_fail(err, NEAP_EINVALID, "policy %s has no operation \"%s\"; it has %s", p->pass->policy->name,
-                     r->operation, neap_buf_finish(&names, p->arena));
+    return neap_fail(err, NEAP_EINVALID, "policy %s has no operation \"%s\"; it has %s",
+                     p->pass->policy->name, r->operation, neap_buf_finish(&names, p->arena));
 }
 
 static int check_uid(const planner *p, const request *r, neap_error *err)
@@ -63,11 +63,11 @@ int neap_request_admit(cJSON **args, const planner *p, const request *r, neap_er
     *args = neap_json_object(p->arena);
     NEAP_JSON_EACH (arg, neap_json_at(r->object, "/spec/args")) {
         const cJSON *own = neap_json_get(neap_json_get(schema, "properties"), arg->string);
-        neap_json_set(p->arena, *args, arg->string,
-                      cJSON_IsString(arg)
-                          ? typed(arg->valuestring, own ? own : neap_json_get(schema, "additionalProperties"),
-                                  p->arena)
-                          : neap_json_copy(p->arena, arg));
+        neap_json_set(
+            p->arena, *args, arg->string,
+            cJSON_IsString(arg)
+                ? typed(arg->valuestring, own ? own : neap_json_get(schema, "additionalProperties"), p->arena)
+                : neap_json_copy(p->arena, arg));
     }
     int line = 0;
     return neap_openapi_admit(*args, schema, "args", &line, p->arena, err);

@@ -37,7 +37,9 @@ static neap_requests *open_requests(planner *p, const neap_source *source)
     neap_requests *all = NEAP_NEW(arena, neap_requests, 1);
     *all = (neap_requests){
         .source = source,
-        .ns = *p->ns ? p->ns : elsewhere ? elsewhere : DEFAULT_NAMESPACE,
+        .ns = *p->ns      ? p->ns
+              : elsewhere ? elsewhere
+                          : DEFAULT_NAMESPACE,
         .record = neap_json_ensure(arena, p->plan->record->next, "/operations"),
         .offered = neap_json_object(arena),
         .tail = &p->plan->record->operation_writes,
@@ -99,8 +101,8 @@ static void start(planner *p, neap_requests *all, request *r)
         neap_planner_requeue(p, 1000);
         return;
     }
-    if (r->message || (!admitted && count_outcomes(all) >= MAX_OUTCOMES) || !neap_request_refresh(p, all, r) ||
-        neap_operation_finished(r->object))
+    if (r->message || (!admitted && count_outcomes(all) >= MAX_OUTCOMES) ||
+        !neap_request_refresh(p, all, r) || neap_operation_finished(r->object))
         return;
     if (!admitted)
         neap_request_end(p, all, r, NEAP_PHASE_FAILED, err.message, NULL);

@@ -13,7 +13,8 @@ static bool names_parent(const planner *p, const cJSON *object)
         return false;
     if (neap_json_str(target, "/apiVersion"))
         return neap_names_parent(p, target);
-    return kind && strcasecmp(kind, p->plan->parent_kind->name) == 0 && neap_json_is(target, "/name", p->name);
+    return kind && strcasecmp(kind, p->plan->parent_kind->name) == 0 &&
+           neap_json_is(target, "/name", p->name);
 }
 
 static bool has_other_policy(const planner *p)
@@ -30,7 +31,8 @@ static request *add(const planner *p, neap_requests *all, const cJSON *object)
 {
     const char *name = neap_json_str(object, "/metadata/name"), *uid = neap_json_str(object, "/metadata/uid");
     const char *operation = neap_json_str(object, "/spec/name");
-    if (!name || !operation || !names_parent(p, object) || neap_json_at(object, "/metadata/deletionTimestamp"))
+    if (!name || !operation || !names_parent(p, object) ||
+        neap_json_at(object, "/metadata/deletionTimestamp"))
         return NULL;
     const cJSON *declared = neap_json_get(neap_policy_operations(p->pass->policy), operation);
     if (!declared && !neap_label(object, NEAP_LABEL_PARENT) && has_other_policy(p))
@@ -84,8 +86,7 @@ static request *find_recorded(planner *p, neap_requests *all, const cJSON *entry
     request *r = neap_request_named(all, name);
     if (!name || (r && neap_same(r->key, entry->string)))
         return r;
-    const cJSON *answer =
-        all->source->error ? NULL : neap_planner_fetch(p, all->source->kind, all->ns, name);
+    const cJSON *answer = all->source->error ? NULL : neap_planner_fetch(p, all->source->kind, all->ns, name);
     const cJSON *fresh = neap_json_get(answer, "object");
     if (!answer || neap_json_get(answer, "error") ||
         (r && neap_json_is(fresh, "/metadata/uid", entry->string))) {

@@ -1,6 +1,6 @@
 /*
- * Schedules. The record has each one's next slot, and the Operation of a slot is named after it. So it is made
- * once however often that is tried, and the record moves on only when the Operation has been seen.
+ * Schedules. The record has each one's next slot, and the Operation of a slot is named after it. So it is
+ * made once however often that is tried, and the record moves on only when the Operation has been seen.
  */
 #include "base/cron.h"
 #include "requests.h"
@@ -32,8 +32,8 @@ static const char *name_of_slot(const planner *p, const schedule *s, int64_t slo
     gmtime_r(&(time_t){slot_ms / 1000}, &date);
     strftime(stamp, sizeof stamp, "%Y%m%d-%H%M", &date);
     const char *whose = neap_arena_printf(p->arena, "%s:%s", p->identity, p->uid ? p->uid : "");
-    return neap_arena_printf(p->arena, "%s%s-%.5s", neap_operation_prefix(p->parent, s->name, p->arena), stamp,
-                             neap_digest_json(neap_json_string(p->arena, whose)).hex);
+    return neap_arena_printf(p->arena, "%s%s-%.5s", neap_operation_prefix(p->parent, s->name, p->arena),
+                             stamp, neap_digest_json(neap_json_string(p->arena, whose)).hex);
 }
 
 static bool has_unfinished(const neap_requests *all, const schedule *s)

@@ -51,7 +51,8 @@ static int changes(lua_State *L)
     const cJSON *before = neap_shaped_argument(L, 1, "before", &side_shape, script->arena);
     const cJSON *after = neap_shaped_argument(L, 2, "after", &side_shape, script->arena);
     bool live = neap_json_at(before, "/pod/metadata/uid");
-    lua_pushstring(L, script->forecast ? script->forecast->explain(script->forecast_arg, before, after, live) : NULL);
+    lua_pushstring(L, script->forecast ? script->forecast->explain(script->forecast_arg, before, after, live)
+                                       : NULL);
     return 1;
 }
 

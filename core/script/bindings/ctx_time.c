@@ -1,4 +1,5 @@
-/* ctx:now, ctx:reached, ctx:requeue and ctx:random. Time and chance are inputs of the pass, so that it can be replayed. */
+/* ctx:now, ctx:reached, ctx:requeue and ctx:random. Time and chance are inputs of the pass, so that it can be
+ * replayed. */
 #include "pass.h"
 
 #include <neap/text.h>

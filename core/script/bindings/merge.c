@@ -85,7 +85,8 @@ static void copy_entry(merge *m, int copy, int value, bool drop_nulls)
     lua_rawset(L, copy);
 }
 
-/* Counts the keys. The first FEW_KEYS stay on the stack with their values, and the last of those once more. */
+/* Counts the keys. The first FEW_KEYS stay on the stack with their values, and the last of those once more.
+ */
 static int gather_entries(lua_State *L, int table)
 {
     int keys = 0;

@@ -3,8 +3,8 @@
 #define NEAP_SCRIPT_BINDINGS_PASS_H
 
 #include "base/mask.h"
-#include "script/policy/waiter.h"
 #include "forecast.h"
+#include "script/bindings/waiter.h"
 #include "script/sandbox/convert.h"
 #include "script/sandbox/shape.h"
 
@@ -30,7 +30,7 @@ struct neap_script {
     uint64_t random_blocks;
     const neap_forecast_host *forecast; /* or NULL */
     void *forecast_arg;
-    cJSON *loose_draws; /* what ctx:random gave, until it turns up in a `once` object */
+    cJSON *loose_draws;  /* what ctx:random gave, until it turns up in a `once` object */
     int64_t deadline_ms; /* as in deadline.h */
 };
 

@@ -11,7 +11,8 @@
 void neap_script_set_forecast_host(neap_script *script, const neap_forecast_host *host, void *arg);
 /** It knows the secrets that the script has seen so far. */
 neap_masker *neap_script_masker(neap_script *script);
-/** The JSON text of which neap.hash has given `hash`, or a longer one, in this pass. NULL if it was not kept. */
+/** The JSON text of which neap.hash has given `hash`, or a longer one, in this pass. NULL if it was not kept.
+ */
 const char *neap_script_hashed(const neap_script *script, const char *hash);
 
 #endif

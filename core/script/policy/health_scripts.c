@@ -1,7 +1,7 @@
 /* Health scripts in Argo CD's layout. One is compiled when it is used, so that a large collection costs
  * little. */
-#include "deadline.h"
 #include "base/mask.h"
+#include "deadline.h"
 #include "folder.h"
 #include "script/bindings/argo.h"
 #include "script/bindings/state.h"

@@ -1,6 +1,6 @@
 /* Calling a policy's functions for one pass. */
-#include "deadline.h"
 #include "call.h"
+#include "deadline.h"
 #include "loaded.h"
 #include "memory.h"
 #include "script/bindings/pass.h"
@@ -376,7 +376,8 @@ cJSON *neap_script_salvage_memory(neap_script *script, const cJSON *stored)
             neap_json_set(arena, memory, entry->string,
                           neap_json_copy(arena, neap_json_get(current.result, entry->string)));
     }
-    return measure_memory(arena, memory).rest <= (size_t)2 * NEAP_MAX_MEMORY ? memory : neap_json_copy(arena, stored);
+    return measure_memory(arena, memory).rest <= (size_t)2 * NEAP_MAX_MEMORY ? memory
+                                                                             : neap_json_copy(arena, stored);
 }
 
 const neap_effects *neap_script_effects(const neap_script *script)

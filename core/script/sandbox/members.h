@@ -14,8 +14,8 @@ typedef struct neap_lua_member {
 } neap_lua_member;
 
 /**
- * Leaves the values on the stack, which needs `room` + NEAP_FEW_MEMBERS + 2 free slots. False, with nothing left there, if
- * there are over `room` members or a key is no string.
+ * Leaves the values on the stack, which needs `room` + NEAP_FEW_MEMBERS + 2 free slots. False, with nothing
+ * left there, if there are over `room` members or a key is no string.
  */
 bool neap_gather_members(neap_lua_member *members, size_t *count, size_t room, lua_State *L, int table);
 

@@ -54,7 +54,7 @@ typedef struct neap_sandbox {
     const neap_sources *sources;
     const neap_arena *results; /* where bindings put what they keep: its growth is limited */
     void *host;
-    struct neap_hashed *hashed; /* or NULL */
+    struct neap_hashed *hashed;                                 /* or NULL */
     void (*print)(void *host, const char *text, size_t length); /* NULL: the process's log */
 
     /* Emptied after every binding and every run. */

@@ -1,4 +1,5 @@
-/* Canonical JSON straight from Lua's tables. A member's Pod is hashed twice in each pass, and needs no tree. */
+/* Canonical JSON straight from Lua's tables. A member's Pod is hashed twice in each pass, and needs no tree.
+ */
 #include "base/json/print.h"
 #include "convert.h"
 #include "members.h"

@@ -66,7 +66,8 @@ static void start_controller(void *arg)
     for (size_t i = 0; i < setup->policy_count; i++) {
         const char *name = setup->policies[i]->name;
         neap_controller_serve(trial->controller, setup->policies[i], setup->params);
-        neap_served_set_defaults(neap_controller_find(trial->controller, name), neap_json_get(setup->defaults, name));
+        neap_served_set_defaults(neap_controller_find(trial->controller, name),
+                                 neap_json_get(setup->defaults, name));
     }
 }
 

@@ -251,8 +251,8 @@ const cJSON *sim_forecast_of(sim_trial *trial, const sim_parent *parent)
     const sim_entry *entry = parent->entry;
     if (entry->gone)
         return NULL;
-    return neap_json_get(neap_record_of(parent->policy, entry->kind, entry->json, &trial->cluster.server.scratch),
-                         "forecast");
+    return neap_json_get(
+        neap_record_of(parent->policy, entry->kind, entry->json, &trial->cluster.server.scratch), "forecast");
 }
 
 /* A parent that only waits for a window or an approval is ready, and yet has a reason to give. */

@@ -77,15 +77,30 @@ static const field step_fields[] = {
 };
 
 static const field expectation_fields[] = {
-    {"ready", FLAG},    {"waiting", TEXT},    {"degraded", TEXT},   {"primary", TEXT},
-    {"pods", NAMES},    {"disrupted", NAMES}, {"created", NAMES},   {"kept", NAMES},
-    {"evicted", NAMES}, {"refused", FLAG},    {"drained", FLAG},    {"writes", COUNT},
-    {"objects", MAP},   {"stuck", FLAG},      {"elections", COUNT}, {"operation", MAP}, {0},
+    {"ready", FLAG},
+    {"waiting", TEXT},
+    {"degraded", TEXT},
+    {"primary", TEXT},
+    {"pods", NAMES},
+    {"disrupted", NAMES},
+    {"created", NAMES},
+    {"kept", NAMES},
+    {"evicted", NAMES},
+    {"refused", FLAG},
+    {"drained", FLAG},
+    {"writes", COUNT},
+    {"objects", MAP},
+    {"stuck", FLAG},
+    {"elections", COUNT},
+    {"operation", MAP},
+    {0},
 };
 
 static const field request_fields[] = {{"name", TEXT}, {"args", MAP}, {0}};
-static const field outcome_fields[] = {
-    {"phase", TEXT, false, {"Pending", "Running", "Succeeded", "Failed"}}, {"message", TEXT}, {"result", MAP}, {0}};
+static const field outcome_fields[] = {{"phase", TEXT, false, {"Pending", "Running", "Succeeded", "Failed"}},
+                                       {"message", TEXT},
+                                       {"result", MAP},
+                                       {0}};
 
 typedef struct reader {
     neap_scenario *scenario;
@@ -271,7 +286,8 @@ static const char *title_of_request(neap_arena *arena, const cJSON *request)
     neap_buf_printf(&title, "do %s", neap_json_str(request, "/name"));
     NEAP_JSON_EACH (arg, neap_json_get(request, "args"))
         neap_buf_printf(&title, " %s=%s", arg->string,
-                        cJSON_IsString(arg) ? arg->valuestring : neap_json_text(arena, arg, NEAP_JSON_COMPACT));
+                        cJSON_IsString(arg) ? arg->valuestring
+                                            : neap_json_text(arena, arg, NEAP_JSON_COMPACT));
     return neap_buf_finish(&title, arena);
 }
 
@@ -302,14 +318,16 @@ static int check_operation(const reader *in, const cJSON *step)
     if ((request && check_fields(in, request, request_fields, "`do`") < 0) ||
         (outcome && check_fields(in, outcome, outcome_fields, "`operation`") < 0))
         return NEAP_EINVALID;
-    return request && !neap_json_str(request, "/name") ? FAIL(in, step, "%s", "`do` needs a `name`") : NEAP_OK;
+    return request && !neap_json_str(request, "/name") ? FAIL(in, step, "%s", "`do` needs a `name`")
+                                                       : NEAP_OK;
 }
 
 static int check_step(const cJSON **action, const reader *in, const cJSON *step)
 {
     const cJSON *expect = neap_json_get(step, "expect");
     if (check_fields(in, step, step_fields, "a step") < 0 ||
-        (expect && check_fields(in, expect, expectation_fields, "`expect`") < 0) || check_operation(in, step) < 0)
+        (expect && check_fields(in, expect, expectation_fields, "`expect`") < 0) ||
+        check_operation(in, step) < 0)
         return NEAP_EINVALID;
     NEAP_JSON_EACH (value, step) {
         if (!find_field(step_fields, value->string)->action)

@@ -49,7 +49,8 @@ static int improvise(telling *self, neap_error *err)
     while (parent && !sim_trial_stopped(&self->trial)) {
         neap_returned next;
         if (neap_module_call(&next, self->teller->author, "move",
-                             (const cJSON *[]){state, sim_scene_of(&self->trial, parent)}, 2, self->arena, err) < 0)
+                             (const cJSON *[]){state, sim_scene_of(&self->trial, parent)}, 2, self->arena,
+                             err) < 0)
             return err->code;
         if (!cJSON_IsObject(neap_json_first(next.values)))
             break;

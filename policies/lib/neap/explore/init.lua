@@ -72,7 +72,11 @@ local function spread(state, scene, dice)
   local beat = table.remove(state.plot, 1)
   state.subject = state.subject or (dice:pick(scene.pods) or {}).name
   for index, pod in ipairs(cast.all(state, scene, beat.who)) do
-    table.insert(state.plot, index, { moves = beat.moves, first = beat.first, pause = beat.pause, pod = pod.name })
+    table.insert(
+      state.plot,
+      index,
+      { moves = beat.moves, first = beat.first, pause = beat.pause, pod = pod.name }
+    )
   end
 end
 
@@ -190,7 +194,8 @@ local function address(step, parent)
   if step then
     step.namespace = parent.metadata.namespace
     step.target = step.target
-      or (step.patch or step.command or step.approve or step["do"]) and ("%s/%s"):format(parent.kind, parent.metadata.name)
+      or (step.patch or step.command or step.approve or step["do"])
+        and ("%s/%s"):format(parent.kind, parent.metadata.name)
   end
 end
 

@@ -163,7 +163,8 @@ local function draw_plot(dice)
   local beats = {}
   for _, beat in ipairs(assert(dice:weighted(PLOTS))) do
     if dice:chance(beat.chance or 100) then
-      local copy = { moves = beat[1], who = beat.who, pause = beat.pause, every = beat.every, size = beat.size }
+      local copy =
+        { moves = beat[1], who = beat.who, pause = beat.pause, every = beat.every, size = beat.size }
       copy.first = draw_name(dice, copy)
       table.insert(beats, copy)
     end

@@ -83,7 +83,8 @@ local function pod_base(set, m, source)
     return source.pod, false
   end
   -- Its revision is not stored. If it is adopted, it gets the labels that Services select.
-  local like = m.desired and m.desired.pod or { metadata = { labels = set:labels(m) }, spec = neap.merge(m.pod.spec) }
+  local like = m.desired and m.desired.pod
+    or { metadata = { labels = set:labels(m) }, spec = neap.merge(m.pod.spec) }
   local metadata = { name = m.name, labels = like.metadata.labels }
   return { apiVersion = "v1", kind = "Pod", metadata = metadata, spec = like.spec },
     m.revision ~= format.ADOPTED

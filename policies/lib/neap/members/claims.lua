@@ -158,7 +158,12 @@ function claims.discard(set, m)
   for _, claim in pairs(m.claims) do
     if live.present(claim) then
       local reason = ("%s has left, so its data is stale"):format(m.name)
-      set.ctx:act({ key = "discard/" .. claim.metadata.uid, reason = reason, delete = claim, permitted = true })
+      set.ctx:act({
+        key = "discard/" .. claim.metadata.uid,
+        reason = reason,
+        delete = claim,
+        permitted = true,
+      })
     end
     set:wait("deleting the old claim %s", claim.metadata.name)
   end

@@ -151,7 +151,8 @@ function consent.begin(set, m, step, gates, cause)
   set.acted = nil
   local why = gates(set, m, cause)
   if set.acted or not why then
-    m.record.target, m.record.begun = step.target, set.acted or m.record.target == step.target and m.record.begun or nil
+    m.record.target, m.record.begun =
+      step.target, set.acted or m.record.target == step.target and m.record.begun or nil
   end
   return why
 end

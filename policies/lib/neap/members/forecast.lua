@@ -104,7 +104,8 @@ local function add_stops(ahead, set)
   table.insert(up, 1, set.last_primary or table.remove(up, 1))
   for index = #up, 1, -1 do
     local m = up[index]
-    ahead[#ahead + 1] = (m.pod or not set.memory.asleep) and { member = m, step = consent.stop(set, m) } or nil
+    ahead[#ahead + 1] = (m.pod or not set.memory.asleep) and { member = m, step = consent.stop(set, m) }
+      or nil
   end
 end
 

@@ -51,7 +51,9 @@ local function judge_restart(_, op)
   if not stepped[op.name] then
     op:progress(NOT_YET)
   elseif total == 0 then
-    op:fail(op.args.member and ("no member named %s has a Pod"):format(op.args.member) or "no member has a Pod")
+    op:fail(
+      op.args.member and ("no member named %s has a Pod"):format(op.args.member) or "no member has a Pod"
+    )
   elseif not busy then
     op:succeed(("%d of %d restarted"):format(total, total))
   else

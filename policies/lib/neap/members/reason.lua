@@ -13,7 +13,10 @@ local function of_own(set, m)
     return nil
   end
   local pod = improvements.apply(m.desired.plain, offered, (improvements.named(stored.level, offered)))
-  return set.ctx:changes({ pod = stored.pod, objects = stored.objects }, { pod = pod, objects = m.desired.objects })
+  return set.ctx:changes(
+    { pod = stored.pod, objects = stored.objects },
+    { pod = pod, objects = m.desired.objects }
+  )
 end
 
 ---A live Pod has defaults, so a field that the template has lost does not show.
@@ -31,7 +34,8 @@ end
 ---@return string
 return function(set, m)
   if m.current then
-    return m.operation and ("the operation %s asks for a restart"):format(m.operation) or "a restart was asked for"
+    return m.operation and ("the operation %s asks for a restart"):format(m.operation)
+      or "a restart was asked for"
   elseif m.revision == format.ADOPTED then
     return "it runs the Pod that it was adopted with"
   end

@@ -81,7 +81,9 @@ local function with_next_first(order)
   local at
   for index = #order, 1, -1 do
     local m = order[index]
-    if m.record.begun or m.condition == "serving" and not m.healthy and not (at and order[at].record.begun) then
+    if
+      m.record.begun or m.condition == "serving" and not m.healthy and not (at and order[at].record.begun)
+    then
       at = index
     end
   end

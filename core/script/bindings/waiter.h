@@ -1,6 +1,6 @@
 /* Lets a script wait for the answers to its probes, where it would otherwise be abandoned. */
-#ifndef NEAP_SCRIPT_POLICY_WAITER_H
-#define NEAP_SCRIPT_POLICY_WAITER_H
+#ifndef NEAP_SCRIPT_BINDINGS_WAITER_H
+#define NEAP_SCRIPT_BINDINGS_WAITER_H
 
 #include <neap/script.h>
 
