@@ -188,6 +188,13 @@ describe("under `approval: primary`", function()
     })
     assert.same({ "restart db-0" }, lines(at(run, 2).steps))
   end)
+
+  it("hibernation waits as a whole, and says so", function()
+    postgres(
+      { ["neap.dev/approval"] = "primary" },
+      { set({ instances = 0 }, WAITS), { approve = true, expect = { pods = {} } } }
+    )
+  end)
 end)
 
 describe("under a window", function()

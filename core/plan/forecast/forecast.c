@@ -57,12 +57,26 @@ void neap_forecast_begin(planner *p)
 
 /* A component */
 
+/* A set stops whole or not at all, so every stop waits for what that of its primary does. */
+static const char *refusal_to_stop(neap_forecaster *f, const cJSON *steps)
+{
+    NEAP_JSON_EACH (step, steps) {
+        if (neap_json_is(step, "/verb", "stop") && neap_json_true(step, "/primary")) {
+            disruption d = from_script(f, step);
+            return neap_refusal_for(f, &d);
+        }
+    }
+    return NULL;
+}
+
 /* They go in order, so all that follow one that waits do too. */
 static const char *add_announced(neap_forecaster *f, size_t index)
 {
     const char *before = neap_refusal_before(f, index), *first = NULL;
+    const char *to_stop = refusal_to_stop(f, f->components[index].announced);
     NEAP_JSON_EACH (step, f->components[index].announced) {
         disruption *d = neap_forecast_add(f, from_script(f, step));
+        first = !first && neap_same(d->verb, "stop") ? to_stop : first;
         d->refusal = before ? before : first && !neap_is_exempt(f, d) ? first : neap_refusal_for(f, d);
         first = first || d->unlisted ? first : d->refusal;
     }

@@ -114,7 +114,8 @@ static void add_wait(neap_forecaster *f, cJSON *forecast, bool approved)
     for (const disruption *d = f->first; d; d = d->next) {
         if (d->minor || d->unlisted)
             continue;
-        lacks_approval |= !refused && d->refusal && !approved && neap_needs_approval(f, d);
+        bool is_next = !refused || neap_same(d->verb, "stop");
+        lacks_approval |= is_next && d->refusal && !approved && neap_needs_approval(f, d);
         refused |= d->refusal != NULL;
         proceeds |= !d->refusal && !(refused && d->step && d->step->verb == NEAP_PRUNE);
     }
