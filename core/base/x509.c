@@ -291,7 +291,7 @@ int neap_x509_read(neap_x509_facts *out, const char *chain, const char *key, con
         free((void *)slot->facts.key);
         memcpy(slot->digest, digest, sizeof digest);
         slot->facts = *out;
-        slot->facts.key = key && strcmp(key, out->key) != 0 ? neap_strdup(out->key) : NULL;
+        slot->facts.key = key && out->key && strcmp(key, out->key) != 0 ? neap_strdup(out->key) : NULL;
     }
     *out = slot->facts;
     out->key = out->key ? neap_arena_strdup(arena, out->key) : key;

@@ -25,7 +25,7 @@ local function cluster_id(pod)
   return nil
 end
 
-function model.started(state, pod)
+function model.started(state, pod, parent)
   cluster.prepare(state)
   local text, config = (pod.config[pod.name] or {})["server.properties"], {}
   if not text then
@@ -45,6 +45,7 @@ function model.started(state, pod)
   end
   cluster.start(state, pod.name, {
     id = tonumber(config["node.id"]),
+    parent = parent.metadata.uid,
     controller = config["process.roles"]:find("controller") ~= nil,
     broker = config["process.roles"]:find("broker") ~= nil,
     minimum = tonumber(config["min.insync.replicas"] or "1"),

@@ -1,5 +1,5 @@
 -- Carries neap's requests. Each of Kafka's tools would start a JVM within the node's memory limit, for seconds, to
--- print text that is no interface. So requests are in Kafka's own protocol, and a shell in the Pod only carries the bytes.
+-- print text that is no interface. So requests are in Kafka's own protocol, which a shell in the Pod only carries.
 local neap = require("neap")
 local names = require("names")
 local protocol = require("protocol")

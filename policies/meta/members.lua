@@ -68,6 +68,7 @@
 ---@field revision? string Of its last Pod.
 ---@field stored? string The ControllerRevision that it last ran, if several have its revision.
 ---@field claims? string[] The claims that have held its data.
+---@field deposed? string|false The uid of a Pod that `neap.replication` has yet to make a replica.
 ---@field stop? string The uid of a Pod that neap means to stop.
 ---@field turn? string The uid of a Pod that neap has stopped, so the next may have a new revision.
 ---@field target? string That of the disruption for which it has passed its gates, or is being prepared.

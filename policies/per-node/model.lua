@@ -34,8 +34,8 @@ end
 local function inputs_of(pod, reloads)
   local inputs = {}
   for _, volume in ipairs(pod.object.spec.volumes or {}) do
-    local name = volume.configMap and not volume.configMap.items and volume.configMap.name
-    if pod.config[name or ""] then
+    local name = volume.configMap and not volume.configMap.items and volume.configMap.name or ""
+    if pod.config[name] then
       inputs[name] = neap.hash(pod.config[name])
     end
   end

@@ -121,7 +121,7 @@ end
 local function is_stray(ctx, pod)
   local labels = pod.spec.nodeName and labels_of(ctx, pod.spec.nodeName)
   for key, value in pairs(labels and pod.spec.nodeSelector or {}) do
-    if labels[key] ~= value then
+    if labels and labels[key] ~= value then
       return true
     end
   end

@@ -128,7 +128,7 @@ function servers.blueprint(ctx, tier, m, set)
   })
 end
 
----Bookies and brokers find each other through ZooKeeper, so one may serve on while its Pod is unready. It is then asked.
+---Bookies and brokers find each other through ZooKeeper, and one may serve while its Pod is unready. So it is asked.
 ---@param ctx neap.Context
 ---@param tier pulsar.Tier
 ---@param set neap.Set

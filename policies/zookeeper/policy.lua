@@ -32,7 +32,7 @@ return neap.policy({
   },
   components = { zookeeper = ensemble.component({ validated = true }) },
   status = function(ctx)
-    local status = ensemble.status(ctx.name)
+    local status = ensemble.status(ctx.name) --[[@as table]]
     status.replicas, status.selector = members.scale(ctx.name)
     return status
   end,

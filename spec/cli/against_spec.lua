@@ -70,13 +70,15 @@ describe("check --against", function()
 
   for new, expected in pairs({
     ['parent.apiVersion = "example.com/v2"'] = "refuses version v1: stored parents may name it",
-    ['parent.apiVersion = "example.com/v2" parent.versions = { "v1" }'] = "note version v1: parents will be stored as v2",
+    ['parent.apiVersion = "example.com/v2" parent.versions = { "v1" }'] = "note version v1: "
+      .. "parents will be stored as v2",
     ['parent.kind = "Box"'] = "abandons parent: example.com/v1/Crate -> example.com/v1/Box",
     ['parent.scope = "Cluster"'] = "refuses parent.scope: Namespaced -> Cluster",
     ['policy.name = "box"'] = "abandons name: crate -> box",
     ["spec.properties.replicas.default = 3"] = "note spec.replicas: default 2 -> 3",
     ['image = "other"'] = "restarts Crate default/sample: 2 Pods of Deployment sample",
-    ["policy.components.main.desired = function(ctx) return { desired(ctx)[2] } end"] = "deletes Crate default/sample: Conf",
+    ["policy.components.main.desired = function(ctx) return { desired(ctx)[2] } end"] = "deletes "
+      .. "Crate default/sample: Conf",
   }) do
     it("names the one consequence of " .. new, function()
       local findings = change(new)

@@ -31,8 +31,8 @@ describe("an annotation whose value is", function()
   }) do
     it(("%q asks for %s"):format(value, asks and "what it names" or "nothing"), function()
       assert.equal(asks, plan({ annotations = { ["neap.dev/paused"] = value } }).parents[1].paused)
-      local steps = cli.steps(plan({}, leftover("neap.dev/protect", value)))
-      assert.equal(asks and "prune ConfigMap/old (held)" or "prune ConfigMap/old", steps[1])
+      local planned = cli.steps(plan({}, leftover("neap.dev/protect", value)))
+      assert.equal(asks and "prune ConfigMap/old (held)" or "prune ConfigMap/old", planned[1])
     end)
   end
 end)

@@ -96,7 +96,8 @@ describe("the executor", function()
     local data, labels = ctx.parent.data, { app = ctx.parent.data.app }
     if data.off then return {} end
     local container = { name = "main", image = "app", envFrom = { { configMapRef = { name = "settings" } } } }
-    local template = { metadata = { labels = neap.merge(labels, { any = "x" }), annotations = { sum = neap.hash(data.level) } },
+    local template = {
+      metadata = { labels = neap.merge(labels, { any = "x" }), annotations = { sum = neap.hash(data.level) } },
                        spec = { containers = { container } } }
     local function object(api, kind, name, fields)
       return neap.merge({ apiVersion = api, kind = kind, metadata = { name = name } }, fields)
@@ -105,7 +106,8 @@ describe("the executor", function()
       object("v1", "ConfigMap", "settings", { data = { level = data.level } }),
       object("v1", "ConfigMap", "notes", { data = { level = data.level } }),
       object("v1", "Service", "app", { spec = { selector = labels, ports = { { port = 80 } } } }),
-      object("apps/v1", "Deployment", "app", { spec = { selector = { matchLabels = { any = "x" } }, template = template } }),
+      object("apps/v1", "Deployment", "app",
+        { spec = { selector = { matchLabels = { any = "x" } }, template = template } }),
     }]]
   )
 
@@ -166,7 +168,8 @@ describe("a Deployment with a Secret, a ConfigMap named by its hash, and a compo
         spec = { containers = { { name = "main", image = "app", envFrom = from } } },
       }
       local body = { apiVersion = "apps/v1", spec = { selector = { matchLabels = labels }, template = template } }
-      return { files, object("Secret", "keys", { stringData = { word = spec.word } }), object("Deployment", "app", body) }
+      return { files, object("Secret", "keys", { stringData = { word = spec.word } }),
+        object("Deployment", "app", body) }
     end
     local function notes(ctx)
       local level = ctx.spec.level
@@ -175,7 +178,8 @@ describe("a Deployment with a Secret, a ConfigMap named by its hash, and a compo
     local text = { type = "string" }
     return neap.policy({
       name = "tiers",
-      parent = { apiVersion = "test.neap.dev/v1", kind = "Tiers", spec = { properties = { level = text, word = text } } },
+      parent = { apiVersion = "test.neap.dev/v1", kind = "Tiers",
+        spec = { properties = { level = text, word = text } } },
       owns = { "v1/ConfigMap", "v1/Secret", "apps/v1/Deployment" },
       components = { app = { desired = app }, notes = { after = { "app" }, desired = notes } },
     })]]

@@ -26,7 +26,8 @@ describe("neap.template", function()
     assert.equal(
       '{"5432":5432,"a":{"db.conf":[false,null,[],[]]}}',
       filled(
-        '{ ["${db.port}"] = "${db.port}", a = { ["${name}.conf"] = { "${on}", "${none}", "${db.empty}", neap.array() } } }'
+        '{ ["${db.port}"] = "${db.port}", '
+          .. 'a = { ["${name}.conf"] = { "${on}", "${none}", "${db.empty}", neap.array() } } }'
       )
     )
     assert.equal("false", filled('"${on}"'))

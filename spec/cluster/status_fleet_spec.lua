@@ -50,7 +50,8 @@ describe("neap status, of a fleet,", function()
     local guest = cli.policy(
       'owns = { "apps/v1/ControllerRevision" },',
       [[ctx:report({ { name = "m", healthy = true } })
-      return { { apiVersion = "apps/v1", kind = "ControllerRevision", metadata = { name = "r" }, revision = 1, data = {} } }]]
+      return { { apiVersion = "apps/v1", kind = "ControllerRevision", metadata = { name = "r" },
+        revision = 1, data = {} } }]]
     )
     controller.start({ fs.tempfile("unit.lua", fleet.source("unit", "one", REPORTS)), guest, namespace = ns })
     local host, plain = cli.sample("host"), cli.sample("plain")

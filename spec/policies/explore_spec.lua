@@ -176,6 +176,15 @@ describe("what exploring has found", function()
     end
   )
 
+  it("is no violation: a claim that a person deletes along with its parent", function()
+    play("kafka", {
+      { command = { name = "topic", topic = "scratch", replicas = { { 4 } } } },
+      steps.briefly({ delete = "PersistentVolumeClaim/data-events-broker-4" }, 1),
+      { delete = "KafkaCluster/events" },
+      { apply = mutants.PARENTS.kafka },
+    })
+  end)
+
   it("waits: an unready broker that is still needed in sync", function()
     play("kafka", {
       { command = { name = "topic", topic = "orders", replicas = { { 3, 4, 5 } }, minIsr = 2 } },

@@ -13,7 +13,7 @@ local redis = { POLICY = "examples/redis", PARENT = "redis/cache", PODS = "neap.
 local WRITER = [[
 for ((row = 1; ; row++)); do
   said=$(printf 'SADD rows %d\nWAIT 1 1000\n' $row | timeout 3 redis-cli "$@" -h cache 2>&1 | tr '\n' ' ')
-  if [ "$said" = "1 1 " ] || [ "$said" = "1 2 " ] || [ "$said" = "1 3 " ]; then echo "ok $row"; else echo "error $said"; fi
+  case $said in "1 "[123]" ") echo "ok $row" ;; *) echo "error $said" ;; esac
   sleep 0.2
 done
 ]]

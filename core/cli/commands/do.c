@@ -250,10 +250,14 @@ static int request(session *s, const cJSON *arguments, int64_t timeout_s, neap_e
 static int open_parent(session *s, neap_error *err)
 {
     const char *target = s->args->operands.items[0], *slash = strchr(target, '/');
-    if (!slash || slash == target || !slash[1] || strchr(slash + 1, '/'))
-        return neap_fail(err, NEAP_EINVALID, "expected the parent as KIND/NAME, not \"%s\"", target);
-    if (s->operation && strchr(s->operation, '='))
-        return neap_fail(err, NEAP_EINVALID, "the operation's name comes before \"%s\"", s->operation);
+    if (!slash || slash == target || !slash[1] || strchr(slash + 1, '/')) {
+        neap_fail(err, NEAP_EINVALID, "expected the parent as KIND/NAME, not \"%s\"", target);
+        return NEAP_EINVALID;
+    }
+    if (s->operation && strchr(s->operation, '=')) {
+        neap_fail(err, NEAP_EINVALID, "the operation's name comes before \"%s\"", s->operation);
+        return NEAP_EINVALID;
+    }
     s->parent_name = slash + 1;
     if (cli_workspace_init(&s->workspace, s->args, err) < 0 ||
         cli_cluster_open(&s->cluster, s->args, err) < 0 ||

@@ -53,10 +53,11 @@ static int read_all(cJSON *objects, session *s, neap_error *err)
     for (size_t i = 0; i < found.count; i++)
         if (is_wanted(s, found.items[i].object))
             neap_json_push(objects, found.items[i].object);
-    bool within = s->ns && (s->fleet || s->kinds->kind->namespaced);
+    const neap_kind *only = s->fleet || !s->kinds ? NULL : s->kinds->kind;
+    bool within = s->ns && (!only || only->namespaced);
     if (!objects->child)
-        cli_warn("there are no %s%s%s", s->fleet ? "parents" : s->kinds->kind->plural,
-                 within ? " in namespace " : "", within ? s->ns : "");
+        cli_warn("there are no %s%s%s", only ? only->plural : "parents", within ? " in namespace " : "",
+                 within ? s->ns : "");
     return NEAP_OK;
 }
 

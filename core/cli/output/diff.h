@@ -9,7 +9,7 @@
  * context, and the keys that lead to them. Each line starts with "+", "-" or a space. The object's own name
  * is left out.
  */
-const char *cli_diff_of_sides(const cJSON *entry, neap_arena *arena);
+const char *cli_diff_of_sides(const cJSON *entry, neap_arena *result);
 void cli_diff_print(const cJSON *entry, int indent);
 
 #endif

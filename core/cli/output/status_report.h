@@ -29,7 +29,4 @@ cJSON *cli_records_of(const cJSON *object, neap_arena *arena);
 /** The report as a tree, for people. */
 void cli_status_print(const cJSON *report, neap_arena *arena);
 
-/** The record of each policy that serves the object. */
-cJSON *cli_records_of(const cJSON *object, neap_arena *arena);
-
 #endif

@@ -85,6 +85,7 @@ static void move_to_spec(const group *g, cJSON *settings)
 {
     bool single = neap_json_count(g->values) == 1;
     for (const use *at = g->uses; at; at = at->next) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every use is of a value that was found */
         at->node->type = cJSON_String;
         at->node->valuestring = single ? neap_arena_printf(g->arena, "${spec.%s}", g->one)
                                        : neap_arena_printf(g->arena, "${spec.%s.%s}", g->several, at->field);

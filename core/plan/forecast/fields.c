@@ -120,7 +120,7 @@ static bool compare_parts(neap_changes *c, place at, const cJSON *before, const 
         return c->last != last || (c->partial && old && new);
     }
     const cJSON *old = unfold(before, c->arena), *new = old ? unfold(after, c->arena) : NULL;
-    if (new && * after->valuestring == '{')
+    if (new &&after && after->valuestring[0] == '{')
         compare_members(c, (place){"", "", "", at.guarded}, old, new, false);
     else if (new)
         compare_members(c, (place){at.field, at.key, ": ", at.guarded}, old, new, false);

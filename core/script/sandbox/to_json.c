@@ -66,7 +66,7 @@ static int convert_member(cJSON *object, conversion *c, const neap_lua_member *e
     else
         return neap_fail_at(c->err, path, "has a key that is not valid UTF-8");
     cJSON *value = NULL;
-    if (convert(&value, c, entry->value, NEAP_PATH(path, key)) < 0)
+    if (convert(&value, c, entry->value, NEAP_PATH(path, key)) < 0 || !value)
         return NEAP_EINVALID;
     value->string = (char *)key;
     neap_json_link(object, value);

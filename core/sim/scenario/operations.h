@@ -5,7 +5,7 @@
 #include "trial.h"
 
 /** Creates the Operation that a step's `do` describes, as `neap do` would. */
-int sim_operation_request(sim_trial *trial, const cJSON *asked, const sim_entry *parent, neap_error *err);
+int sim_operation_request(sim_trial *trial, const cJSON *asked, const sim_entry *entry, neap_error *err);
 
 /** Whether an Operation that no schedule made is unfinished, and waits for no window or approval. */
 bool sim_operations_running(const sim_trial *trial);

@@ -61,7 +61,11 @@ end
 ---@param node table
 function cluster.start(state, name, node)
   local key = tostring(node.id)
-  if state.disks[key] and state.disks[key] ~= node.disk then
+  -- To a parent that was made anew, a disk that went meanwhile looks like that of a new node.
+  state.owners = state.owners or {}
+  local is_known = state.owners[key] == node.parent
+  state.owners[key] = node.parent
+  if is_known and state.disks[key] and state.disks[key] ~= node.disk then
     each_partition(state, function(partition, title)
       if #partition.isr == 1 and partition.isr[1] == node.id then
         state.broken = ("%s came back empty, and had the only copy of %s"):format(name, title)

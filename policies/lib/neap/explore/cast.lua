@@ -65,7 +65,8 @@ function cast.one(state, scene, dice, who, name)
       return pod
     end
   end
-  return dice:pick(cast.all(state, scene, who or dice:pick(UNSPECIFIED))) or dice:pick(scene.pods)
+  local sort = who or dice:pick(UNSPECIFIED) --[[@as any]]
+  return dice:pick(cast.all(state, scene, sort)) or dice:pick(scene.pods)
 end
 
 return cast

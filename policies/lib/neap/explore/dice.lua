@@ -12,8 +12,8 @@ function Dice.new(state)
   return setmetatable({ state = state }, Dice)
 end
 
----Dice whose weighted choices and chances are the digits of `place`, for as long as it lasts. Places that are spread evenly then give
----each series of choices its share, where chance would leave some out.
+---Dice whose weighted choices and chances are the digits of `place`, for as long as it lasts.
+---Places that are spread evenly then give each series of choices its share, where chance would leave some out.
 ---@param state { seed: integer }
 ---@param place integer Below 2^32.
 ---@return neap.explore.Dice

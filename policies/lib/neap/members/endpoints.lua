@@ -49,7 +49,7 @@ local function asked_for(set)
   return entries
 end
 
----Each Service carries the entry that it was made from, so that it can follow the primary while nothing else may change.
+---Each Service carries the entry that it was made from, so it can follow the primary while nothing else may change.
 ---@param set neap.Set
 ---@return table<string, { entry: neap.Endpoint, member?: string }>
 local function existing(set)

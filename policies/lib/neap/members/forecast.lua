@@ -36,7 +36,8 @@ local function victims(set)
   local rest, found = set.size > 0 and size.candidates(set) or {}, {}
   while #rest > (set.entries and 0 or set.size) do
     local choice = not found[1] and set.victim and stays(set.victim) and set.victim
-    choice = choice or defaults.victim(set.ctx, { candidates = rest, last_primary = set.last_primary })
+    local view = { candidates = rest, last_primary = set.last_primary } --[[@as any]]
+    choice = choice or defaults.victim(set.ctx, view)
     table.insert(found, choice)
     for index = #rest, 1, -1 do
       if rest[index] == choice then

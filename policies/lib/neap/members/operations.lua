@@ -121,7 +121,7 @@ local function switch_over(set, op)
   local permitted, refusal = set.ctx:permits(set.handover)
   if not permitted then
     op.state.since, op.state.from = nil, op.state.begun and op.state.from or nil
-    return op:progress(refusal)
+    return op:progress(assert(refusal))
   elseif set.ctx.held or set.removal then
     return wait(set, op, set.removal and set.waiting or "the set is held by what it comes after")
   end

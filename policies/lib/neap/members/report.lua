@@ -21,7 +21,7 @@ local function describe(set, m)
   elseif not m.desired and m.blueprint.waiting then
     return ("is waiting: %s"):format(m.blueprint.waiting)
   elseif m.problem or m.phase ~= "active" then
-    return m.problem or "is " .. m.phase
+    return m.problem or ("is " .. m.phase)
   end
   local ahead = m.current == false and "is outdated"
     or m.restart and "is to be restarted"

@@ -12,6 +12,7 @@ local format = require("neap.members.format")
 ---@field given_up? { name: string, at: integer } The last primary, if it was removed and none has followed.
 ---@field replacing? { name: string, id?: integer } Who has left to be replaced, with its id if it is to return.
 ---@field drain? neap.DrainMemory
+---@field reign? table What `neap.replication` knows of the last primary.
 ---@field discard? table<string, true> Members whose claims go as a part of their removal.
 
 ---@class neap.Set

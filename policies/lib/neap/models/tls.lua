@@ -4,7 +4,7 @@ local format = require("neap.pki.format")
 local x509 = require("neap.pki.x509")
 
 ---@class neap.models.TlsOptions
----@field reloads? fun(request: table): any Whether a request makes the Pod read its files. Without it, it does so by itself.
+---@field reloads? fun(request: table): any Whether a request makes the Pod read its files; else it does so by itself.
 ---@field shows? fun(request: table): any Whether a command asks what it serves; by default those of `pki.handshake`.
 
 local DELIVERY = 5 -- seconds

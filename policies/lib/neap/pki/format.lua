@@ -57,7 +57,7 @@ end
 ---Renewals are repairs, so that a paused parent or a refused spec lets nothing expire.
 ---@param name string
 ---@param role string
----@param annotations table<string, string>
+---@param annotations table<string, string?>
 ---@param values table<string, string>
 ---@return neap.Object
 function format.secret(name, role, annotations, values)

@@ -47,8 +47,8 @@ return function(ctx, state, name, subject)
   local live, from, lifetime = state.leaves[name], signer_now(ctx, state), state.settings.lifetime
   local wanted, names = live and neap.merge(live), neap.hash(subject):sub(1, 12)
   if from and not (live and is_good(ctx, live, from, names, lifetime)) then
-    wanted = { signer = from.id, subject = names }
-    wanted.certificate, wanted.key = signer.issue(ctx, from, subject, lifetime)
+    local certificate, key = signer.issue(ctx, from, subject, lifetime)
+    wanted = { signer = from.id, subject = names, certificate = certificate, key = key } --[[@as neap.pki.Leaf]]
   end
   if not wanted then
     return nil

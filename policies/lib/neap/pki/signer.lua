@@ -96,9 +96,8 @@ function signer.own(ctx, number)
   end
   local found =
     { id = number, is_own = true, roots = format.bundle({ certificate }), certificate = certificate }
-  return neap.merge(facts, found), --[[@as neap.pki.Signer]]
-    nil,
-    live
+  local own = neap.merge(facts, found) --[[@as neap.pki.Signer]]
+  return own, nil, live
 end
 
 ---@param ctx neap.Context
@@ -111,7 +110,8 @@ function signer.given(ctx, name)
   local facts, fault = x509.read(certificate, format.value(live, "tls.key"), roots)
   if facts then
     local found = { id = neap.hash(roots):sub(1, 16), roots = roots, certificate = certificate }
-    return neap.merge(facts, found) --[[@as neap.pki.Signer]]
+    local given = neap.merge(facts, found) --[[@as neap.pki.Signer]]
+    return given, nil
   end
   local message = live and ("the Secret %s needs tls.crt, tls.key and ca.crt: %s"):format(name, fault)
     or ("there is no Secret %s"):format(name)

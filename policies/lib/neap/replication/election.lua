@@ -32,7 +32,7 @@ end
 ---@return string?
 local function sign_of_life(set)
   for _, m in ipairs(set.members) do
-    local feeder = roles.feeder(set, m.observed)
+    local feeder = roles.feeder(set, m.observed --[[@as neap.ReplicaObservation]])
     if feeder and not feeder.stranded_since then
       return ("%s still replicates from %s"):format(m.name, feeder.name)
     end

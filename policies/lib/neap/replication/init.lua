@@ -9,7 +9,7 @@ local replication = {}
 
 ---What `observe` gives for a member that answers.
 ---@class neap.ReplicaObservation: neap.Observation
----@field role "primary"|"replica"
+---@field role "primary"|"replica"|"deposed" `observe` gives one of the first two.
 ---@field source? string The address that it is told to replicate from; nil for nobody.
 ---@field linked? boolean It is receiving from there.
 ---@field history? string Names the run of writes that `position` counts.
@@ -18,7 +18,7 @@ local replication = {}
 ---Each function returns `{ exec = ... }` or `{ http = ... }`, as for `ctx:act`.
 ---@class neap.ReplicationDriver
 ---@field promote fun(ctx: neap.Context, m: neap.Member): table Makes a replica the primary.
----@field follow fun(ctx: neap.Context, m: neap.Member, address: string?): table Makes it a replica of that, or of nobody.
+---@field follow fun(ctx: neap.Context, m: neap.Member, address: string?): table Makes it a replica of that, or none.
 ---@field hand_over fun(ctx: neap.Context, m: neap.Member, address: string): table Swaps roles with that replica.
 ---@field max_lag number How far behind a replica may be while another member stops, in the unit of `position`.
 
@@ -135,7 +135,8 @@ end
 function replication.component(options)
   local driver, hooks = split(options)
   function hooks.observe(ctx, set)
-    return roles.judge(set, options.observe(ctx, set))
+    local answers = options.observe(ctx, set) --[[@as table<string, neap.ReplicaObservation>]]
+    return roles.judge(set, answers)
   end
   function hooks.heal(ctx, set)
     if options.heal then
