@@ -44,11 +44,12 @@ describe("a disruption", function()
     await_replaced(pods[1])
     local requests = {}
     for _, request in ipairs(neap:requests(mark)) do
-      if request.verb ~= "watch" and #requests < 3 then
+      if request.verb ~= "watch" and #requests < 4 then
         table.insert(requests, request.verb .. " " .. request.resource)
       end
     end
-    assert.same({ "patch puppets/status", "list pods", "create pods/eviction" }, requests)
+    local forecast, record = "patch puppets/status", "patch puppets/status"
+    assert.same({ forecast, record, "list pods", "create pods/eviction" }, requests)
     local _, parent = ns:await_condition("puppet/a", "Ready")
     assert.same({ counter = 1, removed = pods[1].uid }, parent.status.neap.fence)
   end)

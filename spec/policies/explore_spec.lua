@@ -1,4 +1,5 @@
 -- Stories that neap writes itself find nothing in the shipped policies, and find what was taken out of them.
+local fs = require("spec.support.fs")
 local mutants = require("spec.support.mutants")
 local testing = require("neap.testing")
 
@@ -181,7 +182,7 @@ describe("what exploring has found", function()
       { command = { name = "topic", topic = "scratch", replicas = { { 4 } } } },
       steps.briefly({ delete = "PersistentVolumeClaim/data-events-broker-4" }, 1),
       { delete = "KafkaCluster/events" },
-      { apply = mutants.PARENTS.kafka },
+      { apply = fs.root .. "/" .. mutants.PARENTS.kafka },
     })
   end)
 
