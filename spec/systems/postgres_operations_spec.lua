@@ -84,6 +84,7 @@ describe("PostgreSQL's operations #long", function()
     wait.eventually(function()
       return #db:written() > written
     end, nil, "the client to write")
+    db:annotate(postgres.PARENT, "neap.dev/create-again", "PersistentVolumeClaim/data-db-0")
     db:await_ready(heir)
     assert.equal(3, #db.ns:names("pods", postgres.PODS))
   end)

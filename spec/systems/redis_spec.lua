@@ -38,8 +38,7 @@ describe("examples/redis #long", function()
     db.neap:kill()
     db.ns:run({ "exec", pod, "--", "redis-cli", "-s", "/tmp/redis.sock", "SHUTDOWN", "NOSAVE", "NOW" })
     db.ns:await("pod/" .. pod, function(found)
-      local state = found.status.containerStatuses[1]
-      return state.restartCount > 0 and state.ready
+      return found.status.containerStatuses[1].restartCount > 0 and db:cli(pod, "INFO", "replication")
     end)
     assert.matches("role:slave", db:cli(pod, "INFO", "replication"))
     db.neap:start()

@@ -124,7 +124,7 @@ start_controller_manager() {
     --secure-port 0 --service-account-private-key-file pki/tokens.key --root-ca-file pki/ca.crt \
     --kube-api-qps 500 --kube-api-burst 1000 --node-monitor-grace-period 5m \
     --flex-volume-plugin-dir "$NEAP_CLUSTER/volume-plugins" \
-    --controllers "${NEAP_CONTROLLERS:-*,-horizontalpodautoscaling,-ttl,-persistentvolume-expander-controller}"
+    --controllers "${NEAP_CONTROLLERS:-*,-ttl,-persistentvolume-expander-controller}"
 }
 
 # start_control_plane [APISERVER_ARGUMENT...]
