@@ -186,6 +186,14 @@ describe("what exploring has found", function()
     })
   end)
 
+  it("waits: a restart of all members, while they are starting", function()
+    play("kafka", {
+      { delete = "KafkaCluster/events" },
+      steps.briefly({ apply = fs.root .. "/" .. mutants.PARENTS.kafka }, 5),
+      steps.ask("restart"),
+    })
+  end)
+
   it("waits: an unready broker that is still needed in sync", function()
     play("kafka", {
       { command = { name = "topic", topic = "orders", replicas = { { 3, 4, 5 } }, minIsr = 2 } },

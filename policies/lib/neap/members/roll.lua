@@ -35,9 +35,10 @@ end
 ---@param m neap.Member
 ---@return boolean
 local function beyond_hope(set, m)
-  local shaken = not (m.stuck or m.starting)
+  local singled_out = m.starting and not m.operation
+  local shaken = not m.stuck
     and set:where(function(other)
-      return other ~= m and (is_restarting(other) or primary.doubt(set))
+      return other ~= m and (is_restarting(other) or not singled_out and primary.doubt(set))
     end)[1]
   if m.restart and shaken then
     m.record.down = m.record.down or set.ctx:now()
