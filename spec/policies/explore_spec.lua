@@ -194,6 +194,17 @@ describe("what exploring has found", function()
     })
   end)
 
+  it("is not stuck: a server that has got a successor comes back, and leads", function()
+    play("zookeeper", {
+      steps.briefly({ loseNode = "Pod/zk-0" }, 70),
+      steps.briefly({ loseNode = "Pod/zk-2" }, 70),
+      steps.briefly(steps.replace("zk-2"), 8),
+      steps.briefly({ reviveNode = "Pod/zk-0" }, 0),
+      steps.briefly({ reviveNode = "Pod/zk-2" }, 0),
+      { expect = { stuck = false } },
+    })
+  end)
+
   it("waits: an unready broker that is still needed in sync", function()
     play("kafka", {
       { command = { name = "topic", topic = "orders", replicas = { { 3, 4, 5 } }, minIsr = 2 } },

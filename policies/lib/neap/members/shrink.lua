@@ -21,7 +21,7 @@ function shrink.reconsider(set)
     set.memory.discard = nil
   end
   for _, m in ipairs(set.members) do
-    m.record.unseated = m.replace and m.record.unseated or nil
+    m.record.unseated = (m.replace or m.record.retired) and m.record.unseated or nil
   end
   for _, m in ipairs(set:in_phase("leaving", "left")) do
     if not set.hooks.leave and live.present(m.pod) then
@@ -159,6 +159,8 @@ local function raise_if_hopeless(set, m, why)
     local way = alone and "add a member" or "make another member the primary"
     local message = "%s cannot be replaced: %s; %s, or remove the annotation %s"
     set:raise("ReplaceBlocked", message, m.name, why, way, format.REPLACE)
+  elseif m.retired and why == gates.not_primary(set, m) then
+    set:raise("ReplaceBlocked", "%s has a successor, but %s; make another member the primary", m.name, why)
   end
 end
 
@@ -175,7 +177,7 @@ local function begin(set, m)
     m.record.discard = m == set.victim and step.deletes and true or nil
     m.record.from = m.phase
     Set.enter(m, "leaving")
-  elseif not (m.replace and why == gates.not_primary(set, m) and unseat(set, m)) then
+  elseif not ((m.replace or m.retired) and why == gates.not_primary(set, m) and unseat(set, m)) then
     set:wait("cannot %s %s yet: %s", m.replace and "replace" or "remove", m.name, why)
     raise_if_hopeless(set, m, why)
   end
