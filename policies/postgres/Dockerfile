@@ -10,6 +10,7 @@ RUN groupadd --gid 999 postgres \
  && echo 'create_main_cluster = false' >/etc/postgresql-common/createcluster.d/none.conf \
  && apt-get update \
  && apt-get install -y --no-install-recommends postgresql-15 patroni python3-kubernetes \
+      ca-certificates pgbackrest pgbouncer prometheus-postgres-exporter \
  && if [ -n "$PATRONI_VERSION" ]; then \
       apt-get install -y --no-install-recommends python3-pip \
       && pip install --no-cache-dir --break-system-packages --no-deps "patroni==$PATRONI_VERSION" ydiff==1.4.2 \

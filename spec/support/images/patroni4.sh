@@ -1,14 +1,9 @@
 # shellcheck shell=bash disable=SC2034
-# Patroni 4 from PyPI, ahead of Debian's on the path: what policies/postgres/Dockerfile makes by default.
+# What policies/postgres/Dockerfile makes: PostgreSQL 15, Patroni 4, pgBackRest, PgBouncer and the exporter.
 
-base=patroni3
-user=999:999
-environment=(PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/usr/lib/postgresql/15/bin LANG=C.UTF-8)
+# shellcheck source=../sh/dockerfile.sh
+source "$SUPPORT/sh/dockerfile.sh"
+folder_of_policy=$SUPPORT/../../policies/postgres
+inputs=("$SUPPORT/sh/dockerfile.sh" "$folder_of_policy/Dockerfile")
 
-build() {
-  local modules=$1/usr/local/lib/python3.11/dist-packages
-  # Both are pure Python, and the base has everything else that they need.
-  PIP_ROOT_USER_ACTION=ignore /usr/bin/python3 -m pip install --quiet --no-deps --target "$modules" \
-    patroni==4.1.0 ydiff==1.4.2
-  mv "$modules/bin" "$1/usr/local/bin"
-}
+build() { dockerfile "$1" "$folder_of_policy/Dockerfile" "$folder_of_policy"; }

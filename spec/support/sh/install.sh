@@ -2,7 +2,7 @@
 # Installs what is missing. Each function returns non-zero, and says why, when it cannot.
 # Needs common.sh.
 
-PATH=${KUBEBUILDER_ASSETS:+$KUBEBUILDER_ASSETS:}$PATH:$CACHE/tools/cluster/bin:$CACHE/tools/lint/bin:$CACHE/tools/deploy/bin:/usr/sbin:/sbin
+PATH=${KUBEBUILDER_ASSETS:+$KUBEBUILDER_ASSETS:}$PATH:$CACHE/tools/cluster/bin:$CACHE/tools/lint/bin:$CACHE/tools/deploy/bin:$CACHE/tools/s3/bin:/usr/sbin:/sbin
 
 as_root() {
   if ((EUID == 0)); then
