@@ -1,6 +1,7 @@
 /* What a pass does about kinds that the cluster lacks, and about rights that neap lacks. */
 #include "kube/api/failure.h"
 #include "planner.h"
+#include "script/bindings/question.h"
 
 #include <string.h>
 
@@ -117,7 +118,7 @@ static const char *forbidden_probe(const planner *p)
 {
     const char *found = NULL;
     NEAP_JSON_EACH (answer, p->pass->answers) {
-        const char *error = forbidden_in(answer);
+        const char *error = answer->string[0] == NEAP_OPTIONAL_QUESTION ? NULL : forbidden_in(answer);
         if (error && (!found || strcmp(error, found) < 0))
             found = error;
     }

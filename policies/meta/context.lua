@@ -58,6 +58,7 @@ function Context:fetch(kind, name, namespace) end
 ---@field container? string
 ---@field command string[]
 ---@field stdin? string
+---@field optional? boolean For a probe: the policy works without the right to ask, so `forbidden` holds nothing.
 ---@field timeout? number Seconds: 10 by default, 300 at most.
 
 ---Why a probe failed. `forbidden` says nothing of the Pod: neap then holds every action and removal.

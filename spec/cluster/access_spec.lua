@@ -155,6 +155,26 @@ describe("a right that the controller lacks", function()
     end)
   end
 
+  it("for an optional probe is only its answer, and holds nothing", function()
+    local asks = [[
+      policy.rbac = { { apiGroups = { "" }, resources = { "pods/eviction" }, verbs = { "create" } } }
+      policy.reads = { "v1/Pod" }
+      policy.components.config.desired = function(ctx)
+        local pod = ctx:get("v1/Pod", "db")
+        if pod and select(3, ctx:exec({ pod = pod, command = { "true" }, optional = true })) == "forbidden" then
+          ctx:act({ key = "go", reason = "it was not asked", evict = pod })
+        end
+        return {}
+      end
+    ]]
+    fleet.install_crd()
+    grant("pods", "pods/eviction")
+    ns:create(puppet.object("v1", "Pod", "db", { spec = puppet.pod_spec() }))
+    controller.start({ fs.tempfile("unit.lua", fleet.source("unit", "1", asks)), namespace = ns, user = user })
+    ns:apply(fleet.unit("a"))
+    ns:await_gone("pod/db")
+  end)
+
   it("for an action is named", function()
     local policy = puppet.policy({ owns = { "v1/Pod" } })
     cluster.install_crds(policy)

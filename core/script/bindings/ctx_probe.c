@@ -1,5 +1,6 @@
 /* ctx:http, ctx:exec, ctx:fetch and ctx:probe: questions that the caller answers before running the pass
  * again. */
+#include "question.h"
 #include "request.h"
 #include "script/sandbox/library.h"
 
@@ -18,6 +19,8 @@ static const neap_shape probe_shape = {.types = NEAP_IS_TABLE, .fields = probe_f
 const char *neap_question_key(neap_arena *arena, const cJSON *question)
 {
     neap_digest digest = neap_digest_json(question);
+    if (neap_json_true(question, "/exec/optional"))
+        digest.hex[0] = NEAP_OPTIONAL_QUESTION;
     return neap_arena_strndup(arena, digest.hex, KEY_DIGITS);
 }
 

@@ -93,6 +93,7 @@ static const neap_shape exec_fields[] = {
     {"container", NEAP_IS_STRING, .syntax = &neap_dns_label},
     {"command", NEAP_IS_LIST, .required = true, .each = &argument},
     {"stdin", NEAP_IS_STRING},
+    {"optional", NEAP_IS_BOOLEAN},
     {"timeout", NEAP_IS_NUMBER},
     {0},
 };
