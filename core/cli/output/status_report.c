@@ -20,6 +20,9 @@ static int by_order(const void *left, const void *right)
     return x != y ? (x > y) - (x < y) : strcmp(a->string, b->string);
 }
 
+/* What a component has applied if it returned no objects: the digest of nothing. */
+#define NO_OBJECTS "e3b0c44298fc1c14"
+
 static cJSON *components_of(const cJSON *record, neap_arena *arena)
 {
     const cJSON *stored = neap_json_get(record, "components");
@@ -38,6 +41,8 @@ static cJSON *components_of(const cJSON *record, neap_arena *arena)
         copy_field(entry, "waiting", sorted[i], "/waiting", arena);
         copy_field(entry, "members", sorted[i], "/members", arena);
         copy_field(entry, "summary", sorted[i], "/summary", arena);
+        if (neap_json_is(sorted[i], "/applied", NO_OBJECTS))
+            neap_json_set(arena, entry, "empty", neap_json_bool(arena, true));
     }
     return components;
 }

@@ -91,11 +91,22 @@ static void print_members(const cJSON *members, const char *trunk)
     }
 }
 
+/* One that is ready with nothing to show is mostly a feature that is off, and "ready" would mislead. */
+static const cJSON *next_to_show(const cJSON *component)
+{
+    while (neap_json_true(component, "/empty") && neap_json_true(component, "/ready") &&
+           !neap_json_get(component, "members"))
+        component = component->next;
+    return component;
+}
+
 static void print_components(const cJSON *components)
 {
     int names = widest(components, "/name");
-    NEAP_JSON_EACH (component, components) {
-        cli_print(CLI_DIM, component->next ? "├─ " : "└─ ");
+    const cJSON *next = NULL;
+    for (const cJSON *component = next_to_show(neap_json_first(components)); component; component = next) {
+        next = next_to_show(component->next);
+        cli_print(CLI_DIM, next ? "├─ " : "└─ ");
         cli_print(CLI_BOLD, "%-*s", names, text_at(component, "/name"));
         if (neap_json_true(component, "/ready"))
             cli_print(CLI_GREEN, "  ready");
@@ -108,7 +119,7 @@ static void print_components(const cJSON *components)
         if (*text_at(component, "/waiting"))
             cli_print(CLI_PLAIN, ": %s", text_at(component, "/waiting"));
         cli_end();
-        print_members(neap_json_get(component, "members"), component->next ? "│  " : "   ");
+        print_members(neap_json_get(component, "members"), next ? "│  " : "   ");
     }
 }
 
