@@ -6,6 +6,7 @@
 ---that the functions change in place. `step` follows every call that changed it, so only `step` needs the time.
 ---@class neap.Model
 ---@field started? fun(state: table, pod: neap.ModelPod, parent: neap.Object) A Pod's containers have started.
+---Of a parent that has been deleted, only the name is left.
 ---@field stopped? fun(state: table, name: string, graceful: boolean) They got SIGTERM, or else crashed.
 ---@field cut_off? fun(state: table, name: string, cut: boolean) Its node is lost, or back. Meanwhile it runs, but
 ---reaches nothing and nobody reaches it. A model without this function is told of a crash, and then of a start.

@@ -42,7 +42,16 @@ end
 function decommission.can_leave(ctx, m, set)
   local writable, needed = bookies.writable(ctx, set, m), settings.ensemble_size(ctx)
   if writable < needed then
-    return false, ("the ensemble size is %d, and the other writable bookies are %d"):format(needed, writable)
+    local why = ("the ensemble size is %d, and the other writable bookies are %d"):format(needed, writable)
+    local coming = #set.members < set.size
+      or set:where(function(other)
+        return other ~= m and not other.healthy
+      end)[1]
+    if m.replace and not coming then
+      local message = "%s cannot be replaced: %s; add a bookie, or remove the annotation neap.dev/replace"
+      set:raise("ReplaceBlocked", message, m.name, why)
+    end
+    return false, why
   end
   local name, left = m.name .. "-survey", tostring(math.min(writable, set.size))
   if not run(ctx, m, jobs.shell(ctx, name, scripts.survey, { BOOKIES = left }), "fit on " .. left) then

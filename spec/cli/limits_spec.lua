@@ -71,7 +71,8 @@ describe("the limit on", function()
 
   it("members of a set", function()
     assert_limit(function(size)
-      local parent = "{ apiVersion: specs.neap.dev/v1, kind: Many, metadata: { name: m }, spec: { size: %d } }"
+      local parent =
+        "{ apiVersion: specs.neap.dev/v1, kind: Many, metadata: { name: m }, spec: { size: %d } }"
       return neap.run({ "plan", MANY, "-f", fs.tempfile("parent.yaml", parent:format(size)) })
     end, 1000, "m would have 1001 members, and a set may have 1000")
   end)

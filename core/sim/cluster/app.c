@@ -252,8 +252,9 @@ void sim_app_started(sim_parent *parent, const sim_entry *pod)
     neap_json_set(arena, about, "claims", used_by(server, pod, "v1/PersistentVolumeClaim", "/metadata/uid"));
     neap_json_set(arena, about, "config", used_by(server, pod, "v1/ConfigMap", "/data"));
     sim_app_hear(parent);
-    call(parent, "started", about,
-         parent->entry->gone ? neap_json_object(arena) : without_owners(server, parent->entry));
+    cJSON *named = neap_json_object(arena);
+    neap_json_set_str(arena, neap_json_ensure(arena, named, "/metadata"), "name", parent->entry->name);
+    call(parent, "started", about, parent->entry->gone ? named : without_owners(server, parent->entry));
     parent->dirty = true;
 }
 

@@ -158,6 +158,6 @@ void sim_check_settled(sim_trial *trial)
     trial->disruptions = NULL;
     for (sim_parent *parent = trial->cluster.parents; parent; parent = parent->hh.next) {
         if (!parent->entry->gone)
-            sim_app_check(parent, true);
+            sim_app_check(parent, !neap_json_get(sim_forecast_of(trial, parent), "waiting"));
     }
 }

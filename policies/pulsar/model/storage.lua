@@ -56,6 +56,17 @@ function storage.write(state, broker)
   end
 end
 
+---@param state table
+---@return boolean
+local function is_emptying(state)
+  for _, server in pairs(state.servers) do
+    if server.kind == "bookie" and server.up and server.read_only then
+      return true
+    end
+  end
+  return false
+end
+
 ---A ledger is on as many bookies as its ensemble, and any of them may share one.
 ---@param state table
 ---@param bookies integer How many the spec asks for.
@@ -70,7 +81,8 @@ function storage.outcome(state, bookies)
     ensemble = server.kind == "broker" and tonumber(server.config.managedLedgerDefaultEnsembleSize)
       or ensemble
   end
-  local short = bookies > ensemble and count < ensemble
+  -- With none to spare, a restart pauses writes. But a bookie that is made read-only does not come back.
+  local short = count < ensemble and (bookies > ensemble or is_emptying(state))
   return wiped > 0 and wiped >= state.widest and ("%d bookies were wiped with their ledgers"):format(wiped)
     or nil,
     short and ("%d bookies are writable, and a ledger needs %d"):format(count, ensemble) or nil

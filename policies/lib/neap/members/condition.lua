@@ -6,6 +6,8 @@ local condition = {}
 
 local PRIMARY = { primary = true, leader = true }
 
+local RECONNECT = 20 -- seconds
+
 -- Whether a member in each condition serves. Nil means unknown.
 local SERVES = { serving = true, starting = false, failing = false, terminating = false, gone = false }
 
@@ -103,11 +105,31 @@ local function observations(set)
   return seen
 end
 
+---A replica that is still looking for a new primary serves its clients, so it does not count as broken at once.
+---@param set neap.Set
+---@param m neap.Member
+---@param primary neap.Member?
+local function allow_to_reconnect(set, m, primary)
+  local record, last = m.record, set.memory.primary
+  local is_new = primary and (record.orphaned or last and primary.name ~= last)
+  local is_up = m.role and not (m.starting or record.begun) and live.main_ready(m.pod)
+  record.orphaned = is_up and last and not primary or nil
+  record.reconnects = is_up and m.condition == "failing" and (record.reconnects or is_new and set.ctx:now())
+    or nil
+  if record.reconnects and not set:elapsed(record.reconnects, RECONNECT) then
+    m.condition = "silent"
+  end
+end
+
 ---@param set neap.Set
 function condition.observe(set)
-  local seen = observations(set)
+  local seen, primary = observations(set), nil
   for _, m in ipairs(set.members) do
     judge(m, m.running and seen[m.name] or {})
+    primary = m.primary and m or primary
+  end
+  for _, m in ipairs(set.members) do
+    allow_to_reconnect(set, m, primary)
   end
 end
 

@@ -44,6 +44,8 @@ function primary.recall(set)
         holders[1].name,
         holders[2].name
       )
+    elseif term == 0 and set.members[2] and set:setting("ordered") then
+      set.unclear = "the claims are all replicas', and the last primary's is gone"
     else
       memory.primary, memory.term = holders[1] and holders[1].name, term
     end

@@ -35,6 +35,7 @@ end
 return function(set, m)
   if m.current then
     return m.operation and ("the operation %s asks for a restart"):format(m.operation)
+      or m.reason
       or "a restart was asked for"
   elseif m.revision == format.ADOPTED then
     return "it runs the Pod that it was adopted with"

@@ -81,8 +81,8 @@ end
 local function raise_alarm(set)
   raise_if_leaderless(set)
   if set.unclear and set:setting("ordered") then
-    local advice = "give the claim with the newest data a higher %s"
-    set:raise("PrimaryUnclear", "%s; " .. advice, set.unclear, format.TERM)
+    local advice = "give the claim with the newest data a higher %s, and %s=primary"
+    set:raise("PrimaryUnclear", "%s; " .. advice, set.unclear, format.TERM, format.ROLE)
   end
   for _, m in ipairs(set.members) do
     if m.condition == "stranded" then

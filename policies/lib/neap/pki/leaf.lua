@@ -45,10 +45,11 @@ end
 ---@return neap.Object? secret Nil while nothing can sign it.
 return function(ctx, state, name, subject)
   local live, from, lifetime = state.leaves[name], signer_now(ctx, state), state.settings.lifetime
-  local wanted, names = live and neap.merge(live), neap.hash(subject):sub(1, 12)
+  local names = neap.hash(subject):sub(1, 12)
+  local wanted = live --[[@as table?]]
   if from and not (live and is_good(ctx, live, from, names, lifetime)) then
     local certificate, key = signer.issue(ctx, from, subject, lifetime)
-    wanted = { signer = from.id, subject = names, certificate = certificate, key = key } --[[@as neap.pki.Leaf]]
+    wanted = { signer = from.id, subject = names, certificate = certificate, key = key }
   end
   if not wanted then
     return nil
