@@ -38,9 +38,13 @@ function condition.broken(m) return broken(m) or not live.ready(m.pod) end
 
 local NO_REPAIR = [[
 local validate, desired = policy.parent.validate, set.desired
-policy.parent.validate, set.repair = nil, nil
+policy.parent.validate = nil
+for _, component in pairs(policy.components) do component.repair = nil end
 function set.desired(ctx) validate(ctx) return desired(ctx) end
 ]]
+
+-- Among all five tiers, 300 stories seldom have a bookie in trouble while another leaves.
+local BOOKIES = "spec/support/bookies.yaml"
 
 local BY_ID = "function hooks.order(_, outdated) return outdated end"
 
@@ -50,6 +54,7 @@ local BY_ID = "function hooks.order(_, outdated) return outdated end"
 ---@field [3] string code for an extension of the policy; or in a copy of it a file, in which
 ---@field [4]? string this text
 ---@field [5]? string becomes this
+---@field parent? string in place of the policy's example
 
 ---@type spec.Mutant[]
 mutants.ALL = {
@@ -100,9 +105,9 @@ mutants.ALL = {
   { "pulsar", "the bookies' leave", "hooks.leave = nil" },
   { "pulsar", "the bookies' can_disrupt", "hooks.can_disrupt = nil" },
   { "pulsar", "the bookies' can_spare", "hooks.can_spare = yes" },
-  { "pulsar", "the bookies' can_leave", "hooks.can_leave = nil" },
-  { "pulsar", "the bookies' needed", "hooks.needed = nil" },
-  { "pulsar", "the bookies' forget", "hooks.forget = nil" },
+  { "pulsar", "the bookies' can_leave", "hooks.can_leave = nil", parent = BOOKIES },
+  { "pulsar", "the bookies' needed", "hooks.needed = nil", parent = BOOKIES },
+  { "pulsar", "the bookies' forget", "hooks.forget = nil", parent = BOOKIES },
   { "pulsar", "the brokers after the bookies", 'policy.components.broker.after = { "init-pulsar" }' },
   { "statefulset", "the gate others_serve", "gates.others_serve = open" },
   { "statefulset", "observe", "hooks.observe = nil" },

@@ -11,6 +11,7 @@ local edits = {}
 ---@field old any
 ---@field sort neap.explore.Sort
 ---@field discrete boolean The field is a boolean, or has an `enum`.
+---@field remote boolean It is inside an object that the spec leaves out, such as a feature that is off.
 
 local LARGEST_COUNT, DEEPEST = 7, 6
 
@@ -92,7 +93,8 @@ end
 ---@param schema table
 ---@param value any
 ---@param path (string|integer)[]
-local function collect(found, schema, value, path)
+---@param remote boolean
+local function collect(found, schema, value, path, remote)
   if not schema.type or schema["x-kubernetes-preserve-unknown-fields"] then
     schema = neap.merge(schema, value ~= nil and infer(value) or { type = schema.type or "string" })
   end
@@ -100,7 +102,10 @@ local function collect(found, schema, value, path)
   local function offer(sort, new)
     if new ~= nil and new ~= value then
       local discrete = schema.enum ~= nil or schema.type == "boolean"
-      table.insert(found[sort], { path = path, value = new, old = value, sort = sort, discrete = discrete })
+      table.insert(
+        found[sort],
+        { path = path, value = new, old = value, sort = sort, discrete = discrete, remote = remote }
+      )
     end
   end
   for _, choice in ipairs(schema.enum or {}) do
@@ -109,11 +114,12 @@ local function collect(found, schema, value, path)
   if BY_TYPE[schema.type] and not schema.enum then
     BY_TYPE[schema.type](offer, schema, value, path[#path])
   end
-  for key, part in pairs(#path < DEEPEST and schema.properties or {}) do
-    collect(found, part, (value or {})[key], below(path, key))
+  local can_enter = #path < DEEPEST and (value ~= nil or not schema.required)
+  for key, part in pairs(can_enter and schema.properties or {}) do
+    collect(found, part, (value or {})[key], below(path, key), value == nil)
   end
   for index, item in ipairs(schema.type == "array" and value or {}) do
-    collect(found, schema.items or {}, item, below(path, index))
+    collect(found, schema.items or {}, item, below(path, index), false)
   end
 end
 
@@ -122,7 +128,7 @@ end
 ---@return table<neap.explore.Sort, neap.explore.Edit[]>
 function edits.of(schema, spec)
   local found = { image = {}, count = {}, tune = {}, mistake = {} }
-  collect(found, schema or {}, spec, {})
+  collect(found, schema or {}, spec, {}, false)
   return found
 end
 

@@ -67,11 +67,14 @@ end
 ---@return function
 local function edit(sort, fits)
   return function(turn)
-    local spec, choices = turn.scene.parent.spec or {}, {}
+    local spec, near, remote = turn.scene.parent.spec or {}, {}, {}
     for _, choice in ipairs(edits.of(turn.scene.schema, spec)[sort]) do
+      local choices = choice.remote and remote or near
       choices[#choices + 1] = (not fits or fits(choice, turn)) and choice or nil
     end
-    local chosen = turn.dice:pick(choices)
+    -- However many features are off, they get a fixed share of the edits.
+    local is_remote = remote[1] and (not near[1] or sort ~= "mistake" and turn.dice:chance(25))
+    local chosen = turn.dice:pick(is_remote and remote or near)
     if not chosen then
       return nil
     end

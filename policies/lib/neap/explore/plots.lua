@@ -87,11 +87,12 @@ local PLOTS = {
   },
   -- Few copies of the data.
   {
-    weight = 7,
+    weight = 5,
     { "resize", size = 1, pause = "settle" },
     { "fail unclaim" },
     { "replace replace image restart drain evict hibernate", who = "same" },
   },
+  { weight = 2, { "resize", size = 1, pause = "settle" }, { "fail hang" }, { "replace", who = "same" } },
   {
     weight = 4,
     { "unclaim", who = "other", every = true, pause = 0 },
