@@ -59,6 +59,24 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "A certificate of {{ $labels.parent }} ({{ $labels.policy }}) expires within a week."
+      - alert: NeapArchiveFailing
+        expr: neap_app_archive_failing == 1 unless on (job, instance) leader_election_master_status == 0
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.parent }} cannot archive its WAL."
+      - alert: NeapBackupOverdue
+        expr: neap_app_backup_overdue == 1 unless on (job, instance) leader_election_master_status == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "A backup of {{ $labels.parent }} is overdue."
+      - alert: NeapBackupUnproven
+        expr: neap_app_backup_verification_failing == 1 unless on (job, instance) leader_election_master_status == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The last backup of {{ $labels.parent }} has failed its verification."
       - alert: NeapOperationFailed
         expr: increase(neap_operations_total{outcome="failed"}[1h]) > 0
         labels: {severity: warning}

@@ -29,6 +29,16 @@ local OWN_RESTART = words([[
   wal_decode_buffer_size
 ]])
 
+---YAML reads `on` and `1.1` as a boolean and a number.
+---@param value any
+---@return any
+local function as_written(value)
+  if type(value) == "boolean" then
+    return value and "on" or "off"
+  end
+  return math.type(value) == "float" and (math.tointeger(value) or ("%.14g"):format(value)) or value
+end
+
 ---@param ctx neap.Context
 ---@return table shared For the configuration that all members share.
 ---@return table own For each Pod's configuration.
@@ -38,8 +48,8 @@ return function(ctx)
   for spelling, value in pairs(ctx.spec.parameters or {}) do
     local name = spelling:gsub("^[^.]*", string.lower) -- an extension's own part stays as it was written
     local home = OWN_RESTART[name] and own or shared
-    home[name] = value
-    restarting[name] = SHARED_RESTART[name] and value or nil
+    home[name] = as_written(value)
+    restarting[name] = SHARED_RESTART[name] and home[name] or nil
   end
   return shared, own, restarting
 end

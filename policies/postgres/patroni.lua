@@ -1,5 +1,7 @@
 -- Asks each instance's Patroni what it is. Only the primary can vouch for a replica's replication.
 local neap = require("neap")
+local tls = require("tls")
+local version = require("version")
 
 local patroni = {}
 
@@ -9,7 +11,8 @@ local patroni = {}
 local function ask(ctx, set)
   local requests, answers = {}, {}
   for _, m in ipairs(set.members) do
-    requests[m.name] = m.running and { http = { pod = m.pod, port = 8008, path = "/primary" } } or nil
+    local request = { pod = m.pod, port = 8008, path = "/primary", tls = tls.for_probes(m.pod) }
+    requests[m.name] = m.running and { http = request } or nil
   end
   for name, result in pairs(ctx:probe(requests)) do
     local answer = result.body and neap.json.decode(result.body)
@@ -90,7 +93,9 @@ function patroni.observe(ctx, set)
   end
   for name, answer in pairs(answers) do
     seen[name] = seen[name] or replica(name, answer, primary)
+    seen[name].pending = answer.pending_restart == true or nil
   end
+  version(ctx, set, seen)
   report_pending(ctx, set, answers)
   return seen
 end

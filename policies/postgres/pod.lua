@@ -1,8 +1,12 @@
 -- An instance's Pod. Patroni's own configuration travels in an annotation, so it belongs to the revision.
 local neap = require("neap")
 local access = require("access")
+local backup = require("backup")
+local members = require("neap.members")
+local monitoring = require("monitoring")
 local parameters = require("parameters")
 local store = require("store")
+local tls = require("tls")
 local workload = require("neap.workload")
 
 local pod = {}
@@ -37,7 +41,7 @@ grep -q patroni /proc/1/cmdline || exit 0
 ---@param own table Parameters.
 ---@return table
 local function configuration(ctx, own)
-  return {
+  local plain = {
     scope = ctx.name,
     kubernetes = {
       labels = store.labels(ctx),
@@ -56,14 +60,10 @@ local function configuration(ctx, own)
       use_unix_socket_repl = true,
       authentication = { superuser = { username = "postgres" }, replication = { username = "replicator" } },
       parameters = neap.merge(own, { unix_socket_directories = SOCKETS }),
-      pg_hba = {
-        "local all all trust",
-        "local replication all trust",
-        "host replication replicator all scram-sha-256",
-        "host all all all scram-sha-256",
-      },
+      pg_hba = tls.hba(ctx),
     },
   }
+  return neap.merge(plain, tls.configuration(ctx), backup.configuration(ctx))
 end
 
 ---@param ctx neap.Context
@@ -91,13 +91,14 @@ local function environment(ctx)
   }
 end
 
+---@param ctx neap.Context
 ---@param path string
 ---@param period integer
 ---@param failures integer
 ---@return table
-local function probe(path, period, failures)
+local function probe(ctx, path, period, failures)
   return {
-    httpGet = { path = path, port = "patroni" },
+    httpGet = { path = path, port = "patroni", scheme = ctx.spec.tls and "HTTPS" },
     periodSeconds = period,
     timeoutSeconds = 5,
     failureThreshold = failures,
@@ -115,8 +116,8 @@ local function container(ctx)
     env = environment(ctx),
     ports = { { name = "postgres", containerPort = 5432 }, { name = "patroni", containerPort = 8008 } },
     resources = ctx.spec.resources,
-    readinessProbe = probe("/readiness", 2, 3),
-    livenessProbe = probe("/liveness", 10, 9),
+    readinessProbe = probe(ctx, "/readiness", 2, 3),
+    livenessProbe = probe(ctx, "/liveness", 10, 9),
     lifecycle = { preStop = { exec = { command = { "sh", "-c", WATCHDOG } } } },
     securityContext = workload.restricted(),
     volumeMounts = {
@@ -134,7 +135,8 @@ local function own_pod(ctx)
   local _, own, restarting = parameters(ctx)
   local file =
     { path = "patroni.yaml", fieldRef = { fieldPath = ("metadata.annotations['%s']"):format(CONFIGURATION) } }
-  return {
+  local main = container(ctx)
+  local plain = {
     metadata = {
       labels = neap.merge(store.labels(ctx), {
         ["app.kubernetes.io/name"] = "postgres",
@@ -152,7 +154,7 @@ local function own_pod(ctx)
       terminationGracePeriodSeconds = 300,
       securityContext = workload.run_as(999, ctx.spec.fixedIds),
       affinity = workload.spread(store.labels(ctx)),
-      containers = { container(ctx) },
+      containers = { main },
       volumes = {
         { name = "patroni", downwardAPI = { items = { file } } },
         { name = "sockets", emptyDir = {} },
@@ -160,6 +162,8 @@ local function own_pod(ctx)
       },
     },
   }
+  local with_backup, with_exporter = backup.pod(ctx, main), monitoring.pod(ctx)
+  return (with_backup or with_exporter) and neap.merge(plain, with_backup, with_exporter) or plain
 end
 
 ---@param finished neap.Object
@@ -215,7 +219,7 @@ function pod.blueprint(ctx, m)
     }
   )
   blueprint.pod = pod.build(ctx) -- which an extension may have replaced
-  return blueprint
+  return m and tls.mount(ctx, m, assert(members.get(ctx.name)), blueprint) or blueprint
 end
 
 return pod

@@ -2,14 +2,19 @@
 local neap = require("neap")
 local members = require("neap.members")
 local access = require("access")
+local backup = require("backup")
 local fencing = require("fencing")
 local patroni = require("patroni")
+local pending = require("pending")
 local pod = require("pod")
+local pooler = require("pooler")
 local promote = require("promote")
+local roles = require("roles")
 local schema = require("schema")
 local services = require("services")
 local store = require("store")
 local switchover = require("switchover")
+local tls = require("tls")
 
 return neap.policy({
   name = "postgres",
@@ -42,7 +47,14 @@ return neap.policy({
     credentials = { desired = access.credentials },
     services = { desired = services.desired },
     mesh = { desired = services.instances },
-    store = { desired = store.desired },
+    store = {
+      desired = function(ctx)
+        if store.changes_parameters(ctx) then
+          pending.expect(ctx)
+        end
+        return store.desired(ctx)
+      end,
+    },
     postgres = members.disruption.follow(members.component({
       after = { "credentials", "services", "store" },
       -- A replica that starts alone would promote itself, with whatever data it has.
@@ -51,17 +63,29 @@ return neap.policy({
         return ctx.spec.instances
       end,
       member = pod.blueprint,
-      shared = access.objects,
+      shared = function(ctx, set)
+        local objects = access.objects(ctx, set)
+        objects[#objects + 1] = backup.files(ctx, set)
+        return objects
+      end,
       observe = patroni.observe,
       recall = store.last_primary,
       can_disrupt = switchover.replicas_caught_up,
       before_disrupt = switchover.hand_over,
       can_spare = switchover.can_spare,
       available = patroni.available,
-      heal = fencing,
+      heal = function(ctx, set)
+        fencing(ctx, set)
+        pending.finish(ctx, set)
+      end,
       successors = true,
       operations = { switchover = members.switchover, promote = promote },
     })),
+    -- These are not held while `postgres` is unready, and hold up none of its steps.
+    backup = backup.component,
+    roles = { desired = roles.desired },
+    tls = tls.component,
+    pooler = pooler.component,
   },
   status = function(ctx)
     local set = members.get(ctx.name)
@@ -70,6 +94,7 @@ return neap.policy({
     end)
     local status = { primary = set and set.primary and set.primary.name, healthyInstances = #(healthy or {}) }
     status.instances, status.selector = members.scale(ctx.name)
+    status.backup = backup.status(ctx)
     return status
   end,
 })

@@ -1,28 +1,15 @@
+local backup = require("backup")
 local members = require("neap.members")
-local settings = require("neap.settings")
+local monitoring = require("monitoring")
+local pooler = require("pooler")
+local roles = require("roles")
+local tls = require("tls")
+local vetting = require("vetting")
 local workload = require("neap.workload")
 
 local schema = {}
 
 local TIMING = "must be at least loopWait + 2 * retryTimeout"
-
----@type neap.SettingRules
-local PARAMETERS = {
-  key = string.lower,
-  dotted = true,
-  refused = {},
-  fault = function(key)
-    local valid = key:find("^[a-z_][a-z0-9_]*$") or key:find("^[a-z_][a-z0-9_]*%.[%w_]+$")
-    return not valid and "a name has only letters, digits and underscores, and at most one dot" or nil
-  end,
-}
-for name in
-  ([[cluster_name config_file data_directory external_pid_file hba_file hot_standby ident_file include
-  include_dir include_if_exists listen_addresses port primary_conninfo primary_slot_name
-  synchronous_standby_names unix_socket_directories wal_log_hints]]):gmatch("%S+")
-do
-  PARAMETERS.refused[name] = "Patroni manages this setting"
-end
 
 ---@param default integer
 ---@param minimum integer
@@ -47,7 +34,7 @@ schema.spec = {
     parameters = {
       type = "object",
       description = "Settings of postgresql.conf.",
-      additionalProperties = { ["x-kubernetes-int-or-string"] = true },
+      additionalProperties = { ["x-kubernetes-preserve-unknown-fields"] = true },
     },
     synchronous = {
       type = "boolean",
@@ -72,6 +59,12 @@ schema.spec = {
   },
 }
 
+for _, feature in ipairs({ backup, monitoring, pooler, roles, tls }) do
+  for name, field in pairs(feature.schema) do
+    schema.spec.properties[name] = field
+  end
+end
+
 ---Refuses what the schema cannot.
 ---@param ctx neap.Context
 function schema.check(ctx)
@@ -82,7 +75,10 @@ function schema.check(ctx)
   if timing.loopWait + 2 * timing.retryTimeout > timing.ttl then
     ctx:refuse("spec.patroni.ttl: " .. TIMING)
   end
-  settings.check(ctx, PARAMETERS, ctx.spec.parameters, "spec.parameters")
+  backup.check(ctx)
+  roles.check(ctx)
+  tls.check(ctx)
+  vetting.check(ctx)
 end
 
 return schema

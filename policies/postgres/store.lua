@@ -3,6 +3,7 @@
 local neap = require("neap")
 local members = require("neap.members")
 local parameters = require("parameters")
+local workload = require("neap.workload")
 
 local store = {
   KEYS = { "config", "failover", "leader", "sync", "failsafe" },
@@ -25,6 +26,17 @@ local function standbys_for_switchover(ctx)
   return op and op.state.begun and op.args.to and ctx.spec.instances > 2 and ctx.spec.instances - 1 or nil
 end
 
+---@param ctx neap.Context
+---@return table
+local function shared_parameters(ctx)
+  return neap.merge({
+    password_encryption = "scram-sha-256",
+    max_wal_senders = 40,
+    max_replication_slots = 40,
+    archive_timeout = ctx.spec.backup and 60,
+  }, (parameters(ctx)))
+end
+
 ---What Patroni calls the dynamic configuration. Members reload it as it changes.
 ---@param ctx neap.Context
 ---@return table
@@ -42,13 +54,43 @@ local function shared_configuration(ctx)
     postgresql = {
       use_pg_rewind = true,
       use_slots = true,
-      parameters = neap.merge({
-        password_encryption = "scram-sha-256",
-        max_wal_senders = 40,
-        max_replication_slots = 40,
-      }, (parameters(ctx))),
+      parameters = shared_parameters(ctx),
     },
   }
+end
+
+---@param ctx neap.Context
+---@param key string
+---@return table<string, string>
+local function read(ctx, key)
+  local object = ctx:get("v1/ConfigMap", ctx.name .. "-" .. key)
+  return object and object.metadata.annotations or {}
+end
+
+---The Pod that holds the lock and takes clients.
+---@param ctx neap.Context
+---@return neap.Object?
+function store.primary_pod(ctx)
+  local holder = read(ctx, "leader").leader
+  local pod = holder and holder ~= "" and ctx:get("v1/Pod", holder) or nil
+  local serves = pod and not pod.metadata.deletionTimestamp and workload.ready_since(pod)
+  return pod and serves and pod.metadata.labels[store.ROLE_LABEL] == "master" and pod or nil
+end
+
+---Whether Patroni has made a database here.
+---@param ctx neap.Context
+---@return boolean
+function store.initialized(ctx)
+  return read(ctx, "config").initialize ~= nil
+end
+
+---Whether the members' parameters are about to change.
+---@param ctx neap.Context
+---@return boolean
+function store.changes_parameters(ctx)
+  local stored = neap.json.decode(read(ctx, "config").config or "")
+  local live = type(stored) == "table" and type(stored.postgresql) == "table" and stored.postgresql.parameters
+  return live and neap.hash(live) ~= neap.hash(shared_parameters(ctx)) or false
 end
 
 ---@param ctx neap.Context
@@ -68,14 +110,6 @@ function store.desired(ctx)
     }
   end
   return objects
-end
-
----@param ctx neap.Context
----@param key string
----@return table<string, string>
-local function read(ctx, key)
-  local object = ctx:get("v1/ConfigMap", ctx.name .. "-" .. key)
-  return object and object.metadata.annotations or {}
 end
 
 ---Knows of a failover that happened while neap was not looking. The lock names the primary unless that stopped

@@ -1,4 +1,6 @@
 -- The gates before an instance stops: the others have caught up, and it is not the primary any more.
+local pooler = require("pooler")
+
 local switchover = {}
 
 ---@param ctx neap.Context
@@ -90,12 +92,16 @@ end
 ---@return boolean
 ---@return string?
 function switchover.hand_over(ctx, m, set)
-  if not m.primary or #set.members == 1 then
+  if not m.primary then
     return true
   end
   local heir = successor(ctx, set)
-  if not heir then
+  if not heir and #set.members > 1 then
     return false, set.successor and why_not(ctx, set.successor) or why_none(ctx)
+  elseif not pooler.pause(ctx, ("%s/%s"):format(m.pod.metadata.uid, ctx.memory.timeline)) then
+    return false, "the pooler is being paused"
+  elseif not heir then
+    return true
   end
   ctx.memory.switchover = ("%s/%s"):format(ctx.memory.timeline, heir.name)
   ctx:act({

@@ -94,6 +94,31 @@ tests:
           - exp_labels: {severity: warning, job: neap, instance: a, policy: postgres, parent: shop/db}
             exp_annotations: {summary: A certificate of shop/db (postgres) expires within a week.}
       - {alertname: NeapCertificateExpiring, eval_time: 25m, exp_alerts: []}
+  - name: backups fail for a while
+    interval: 1m
+    input_series:
+      - {series: 'neap_app_archive_failing{job="neap",instance="a",policy="postgres",parent="shop/db"}', values: 1x15 0x10}
+      - {series: 'neap_app_backup_overdue{job="neap",instance="a",policy="postgres",parent="shop/db"}', values: 1x15 0x10}
+      - {series: 'neap_app_backup_verification_failing{job="neap",instance="a",policy="postgres",parent="shop/db"}', values: 1x15 0x10}
+    alert_rule_test:
+      - alertname: NeapArchiveFailing
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: neap, instance: a, policy: postgres, parent: shop/db}
+            exp_annotations: {summary: shop/db cannot archive its WAL.}
+      - {alertname: NeapArchiveFailing, eval_time: 20m, exp_alerts: []}
+      - alertname: NeapBackupOverdue
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: neap, instance: a, policy: postgres, parent: shop/db}
+            exp_annotations: {summary: A backup of shop/db is overdue.}
+      - {alertname: NeapBackupOverdue, eval_time: 20m, exp_alerts: []}
+      - alertname: NeapBackupUnproven
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: neap, instance: a, policy: postgres, parent: shop/db}
+            exp_annotations: {summary: The last backup of shop/db has failed its verification.}
+      - {alertname: NeapBackupUnproven, eval_time: 20m, exp_alerts: []}
   - name: an operation fails, and others succeed
     interval: 1m
     input_series:

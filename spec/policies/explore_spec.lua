@@ -3,8 +3,8 @@ local fs = require("spec.support.fs")
 local mutants = require("spec.support.mutants")
 local testing = require("neap.testing")
 
-local function explore(policy, name, stories, may_fail)
-  local objects = { mutants.PARENTS[name] }
+local function explore(policy, parent, stories, may_fail)
+  local objects = { parent }
   return testing.simulate({ policy = policy, objects = objects, explore = stories, may_fail = may_fail })
 end
 
@@ -24,15 +24,19 @@ describe("exploring", function()
     for index, tag in ipairs({ "", " #long" }) do
       local count = entry[index + 1]
       it(("finds nothing in %d stories of %s%s"):format(count, name, tag), function()
-        local found = explore(name, name, count).exploration
+        local found = explore(name, mutants.PARENTS[name], count).exploration
         assert.same({ count, {} }, { found.stories, count > 2 and found.unchecked or {} })
       end)
     end
   end
 
+  it("finds nothing in 300 stories of postgres with every feature #long", function()
+    testing.simulate({ policy = "postgres", objects = { "examples/postgres/production.yaml" }, explore = 300 })
+  end)
+
   for _, mutant in ipairs(mutants.ALL) do
     it(("catches %s without %s #long"):format(mutant[1], mutant[2]), function()
-      local run = explore(mutants.write(mutant), mutant[1], 300, true)
+      local run = explore(mutants.write(mutant), mutant.parent or mutants.PARENTS[mutant[1]], 300, true)
       assert.is_false(run.ok, "it survives 300 stories")
       -- Without the mutant the story may name a Pod that is not there, but it may break no check.
       local played, sound = pcall(
@@ -202,6 +206,72 @@ describe("what exploring has found", function()
       steps.briefly({ reviveNode = "Pod/zk-0" }, 0),
       steps.briefly({ reviveNode = "Pod/zk-2" }, 0),
       { expect = { stuck = false } },
+    })
+  end)
+
+  it("is no violation: a stray whose eviction waits for a window", function()
+    play("per-node", {
+      steps.annotate("NodeService/audit-api", "neap.dev/window", "06:00-07:00"),
+      steps.briefly({ drain = "node-1" }, 1),
+      steps.label("Node/node-3", "kubernetes.io/os", testing.null, { waiting = "waits for the window" }),
+    })
+  end)
+
+  it("waits: an outdated replica that is reconnecting after a failover", function()
+    play("postgres", {
+      { command = { name = "read" } },
+      steps.briefly({ delete = "PersistentVolumeClaim/data-db-0" }, 1),
+      steps.briefly({ primary = "db-2" }, 1),
+      steps.briefly(steps.set({ image = "pg:2" }), 15),
+    })
+  end)
+
+  it("is Degraded: a new parent over claims, of which the last primary's is gone", function()
+    play("postgres", {
+      steps.briefly({ delete = "PersistentVolumeClaim/data-db-0" }, 0),
+      { delete = "PostgresCluster/db" },
+      {
+        apply = fs.root .. "/" .. mutants.PARENTS.postgres,
+        expect = { degraded = "all replicas'", pods = {} },
+      },
+      steps.annotate(
+        "PersistentVolumeClaim/data-db-1",
+        "neap.dev/role",
+        "primary",
+        { ready = true, primary = "db-1" }
+      ),
+    })
+  end)
+
+  it("is Degraded: a bookie that is to be replaced, while too few others are writable", function()
+    play("pulsar", {
+      { command = { name = "full", pod = "bus-bookie-0" } },
+      { command = { name = "full", pod = "bus-bookie-2" } },
+      steps.annotate(
+        "PersistentVolumeClaim/journal-bus-bookie-1",
+        "neap.dev/replace",
+        "true",
+        { stuck = false }
+      ),
+    })
+  end)
+
+  it("waits: a replica that is to be replaced, and is reconnecting after a switchover", function()
+    play("postgres", {
+      { command = { name = "read" } },
+      steps.briefly({ unready = "db-0" }, 15),
+      steps.briefly(steps.replace("db-1"), 1),
+      steps.briefly(steps.ask("switchover"), 8),
+    })
+  end)
+
+  it("waits: a replica that is to restart, and is reconnecting to a primary that is back", function()
+    play("postgres", {
+      { command = { name = "read" } },
+      steps.briefly({ loseNode = "Pod/db-0" }, 400),
+      steps.briefly({ fail = "db-1" }, 1),
+      steps.briefly(steps.annotate("Pod/db-2", "neap.dev/restart", "true"), 5),
+      steps.briefly({ recover = "db-1" }, 30),
     })
   end)
 

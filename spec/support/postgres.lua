@@ -7,6 +7,7 @@ local json = require("spec.support.json")
 local neap = require("spec.support.neap")
 local nodes = require("spec.support.nodes")
 local permitted = require("spec.support.permitted")
+local process = require("spec.support.process")
 local uv = require("luv")
 local wait = require("spec.support.wait")
 
@@ -46,6 +47,7 @@ while True:
 ---@field neap spec.Controller
 ---@field pods spec.Watch
 ---@field fenced table<string, boolean> the recorded disruptions at which it has been killed
+---@field patience? integer seconds for which `await_ready` waits
 ---@field kills? integer if set, the controller is killed at each step, and this counts how often
 local Postgres = {}
 Postgres.__index = Postgres
@@ -108,7 +110,7 @@ function Postgres:harass()
 end
 
 --- Waits until the parent has seen its spec and passes `check`, which gets its Ready condition and its status.
-function Postgres:await(check, what)
+function Postgres:await(check, what, seconds)
   wait.eventually(function()
     if self.kills then
       self:harass()
@@ -124,7 +126,7 @@ function Postgres:await(check, what)
       end
     end
     return false
-  end, nil, what)
+  end, seconds, what)
 end
 
 ---@param primary? string
@@ -132,7 +134,7 @@ end
 function Postgres:await_ready(primary, also)
   self:await(function(ready, status)
     return ready.status == "True" and (not primary or status.primary == primary) and (not also or also())
-  end, "the cluster to be ready")
+  end, "the cluster to be ready", self.patience)
 end
 
 function Postgres:await_reason(text)
@@ -239,6 +241,31 @@ function Postgres:await_budget(allowed)
   end)
 end
 
+--- Runs `neap do` to its end.
+---@return spec.Result
+function Postgres:operate(...)
+  local where = { "-n", self.ns.name, "--kubeconfig", cluster.admin.kubeconfig }
+  return neap.run(process.argv("do", "pgc/db", { ... }, where), { timeout = 300 })
+end
+
+---@return table
+function Postgres:status()
+  return self.ns:get(postgres.PARENT).status
+end
+
+--- The decoded entries of a Secret.
+---@return table<string, string>
+function Postgres:secret(name)
+  local template = '{{range $key, $value := .data}}{{$key}}={{base64decode $value}}{{"\\x00"}}{{end}}'
+  local entries = {}
+  for key, value in
+    self.ns:kubectl("get", "secret", name, "-o", "go-template=" .. template):gmatch("(.-)=(.-)\0")
+  do
+    entries[key] = value
+  end
+  return entries
+end
+
 function Postgres:start_writer(image)
   local password = { secretKeyRef = { name = "db-credentials", key = "password" } }
   local writer = {
@@ -265,15 +292,18 @@ local function least_privileged(ns)
   return account
 end
 
---- Starts a cluster, and returns once the client has written to it.
----@param spec table
----@param options? { harassed?: boolean, served?: spec.Kubectl, plain?: boolean } `harassed` kills the controller
---- at each step; `served` is a namespace that has its controller already; `plain` leaves every interval at its
---- default, and lets the controller see Nodes
+---@class spec.PostgresOptions
+---@field harassed? boolean kills the controller at each step
+---@field served? spec.Kubectl a namespace that has its controller already
+---@field ns? spec.Kubectl one that has none yet; the controller keeps its rights if that is deleted
+---@field plain? boolean leaves every interval at its default, and lets the controller see Nodes
+---@field program? string another build of neap
+
+--- Starts only the controller.
+---@param options spec.PostgresOptions
 ---@return spec.Postgres
-function postgres.start(spec, options)
-  options = options or {}
-  local ns = options.served or cluster.namespace()
+function postgres.serve(options)
+  local ns = options.served or options.ns or cluster.namespace()
   local self = setmetatable({ ns = ns, mark = audit.mark(), fenced = {} }, Postgres)
   self.kills = options.harassed and 0 or nil
   if not options.served then
@@ -281,12 +311,23 @@ function postgres.start(spec, options)
     self.neap = controller.start({
       "postgres",
       namespace = self.ns,
-      user = options.plain and permitted("postgres", PROXY) or least_privileged(self.ns),
+      user = (options.plain or options.ns) and permitted("postgres", PROXY) or least_privileged(self.ns),
       params = not options.plain and { observeInterval = 3 } or nil,
+      program = options.program,
       ready = false,
     })
   end
   self.pods = self.ns:watch("pods", postgres.PODS)
+  return self
+end
+
+--- Starts a cluster, and returns once the client has written to it.
+---@param spec table
+---@param options? spec.PostgresOptions
+---@return spec.Postgres
+function postgres.start(spec, options)
+  options = options or {}
+  local self = postgres.serve(options)
   spec.patroni = options.plain and { ttl = 30, loopWait = 10, retryTimeout = 10 } or nil
   self:create(spec)
   self:start_writer(spec.image)
