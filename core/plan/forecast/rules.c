@@ -67,10 +67,11 @@ const rules *neap_rules_of(neap_forecaster *f)
 void neap_heed_window(neap_forecaster *f)
 {
     const rules *r = neap_rules_of(f);
-    if (r->opening_ms && !neap_planner_reached(f->p, r->opening_ms))
-        neap_planner_requeue(f->p, LONGEST_SLEEP_MS);
-    else if (r->window && !r->invalid)
-        neap_planner_now(f->p);
+    if (!r->window || r->invalid)
+        return;
+    if (!r->opening_ms || neap_planner_reached(f->p, r->opening_ms))
+        neap_planner_now(f->p); /* it is open, and will close */
+    neap_planner_requeue(f->p, LONGEST_SLEEP_MS);
 }
 
 const cJSON *neap_forecast_earlier(const neap_forecaster *f, const char *key)
