@@ -275,6 +275,15 @@ describe("what exploring has found", function()
     })
   end)
 
+  it("waits: an unready replica that is to restart, and is reconnecting after a failover", function()
+    play("postgres", {
+      { command = { name = "read" } },
+      steps.briefly({ fail = "db-0" }, 15),
+      steps.briefly({ unready = "db-2" }, 1),
+      steps.briefly(steps.annotate("Pod/db-2", "neap.dev/restart", "true"), 15),
+    })
+  end)
+
   it("waits: an unready broker that is still needed in sync", function()
     play("kafka", {
       { command = { name = "topic", topic = "orders", replicas = { { 3, 4, 5 } }, minIsr = 2 } },

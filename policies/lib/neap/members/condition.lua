@@ -112,7 +112,7 @@ end
 local function allow_to_reconnect(set, m, primary)
   local record, last = m.record, set.memory.primary
   local is_new = primary and (record.orphaned or last and primary.name ~= last)
-  local is_up = m.role and not (m.starting or record.begun) and live.main_ready(m.pod)
+  local is_up = m.role and not (m.starting or record.begun or live.halted(m.pod))
   record.orphaned = is_up and last and not primary or nil
   record.reconnects = is_up and m.condition == "failing" and (record.reconnects or is_new and set.ctx:now())
     or nil
