@@ -68,6 +68,7 @@
 ---@field revision? string Of its last Pod.
 ---@field stored? string The ControllerRevision that it last ran, if several have its revision.
 ---@field claims? string[] The claims that have held its data.
+---@field replace? boolean A claim of it asked for a replacement.
 ---@field orphaned? boolean It runs, and there is no primary.
 ---@field reconnects? integer Since when it has not followed a new primary.
 ---@field deposed? string|false The uid of a Pod that `neap.replication` has yet to make a replica.

@@ -284,6 +284,14 @@ describe("what exploring has found", function()
     })
   end)
 
+  it("replaces a broker whose claim was deleted before it was annotated", function()
+    play("kafka", {
+      { command = { name = "topic", topic = "orders", replicas = { { 3, 4, 5 } } } },
+      steps.briefly({ delete = "PersistentVolumeClaim/data-events-broker-4" }, 8),
+      steps.replace("events-broker-4", { ready = true, created = { "events-broker-4" } }),
+    })
+  end)
+
   it("waits: an unready broker that is still needed in sync", function()
     play("kafka", {
       { command = { name = "topic", topic = "orders", replicas = { { 3, 4, 5 } }, minIsr = 2 } },

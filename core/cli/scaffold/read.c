@@ -178,8 +178,7 @@ static int describe(release_object *out, cli_release *release, preview_workspace
 /* A chart may give an object twice: as a hook, so that other hooks can use it, and to keep. */
 static int add(cli_release *release, neap_index *seen, const release_object *item, neap_error *err)
 {
-    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only an object that was read without an error is
-     * added */
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it was read without an error */
     const char *ns = item->ns ? item->ns : item->kind->namespaced && release->ns ? release->ns : "";
     const char *key =
         neap_arena_printf(release->arena, "%s/%s/%s/%s", item->kind->group, item->kind->name, ns, item->name);

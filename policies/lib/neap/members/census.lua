@@ -128,7 +128,10 @@ local function member_of(name, record, traces)
   for _, claim in pairs(m.claims) do
     m.replace = m.replace or neap.asked(claim, format.REPLACE)
   end
-  m.replace = m.replace and not m.retired
+  -- A claim that was deleted already goes with its Pod, and takes the annotation along.
+  local is_under_way = record.replace and not traces.pod and (m.phase == "leaving" or m.phase == "left")
+  m.replace = (m.replace or is_under_way) and not m.retired
+  record.replace = m.replace or nil
   return m
 end
 
