@@ -161,6 +161,7 @@
 ---@field available? fun(ctx: neap.Context, set: neap.Set): boolean?, string?, string? If not: a reason, a message.
 ---@field heal? fun(ctx: neap.Context, set: neap.Set) Runs in every pass after `observe`, also while held.
 ---@field before_start? neap.MemberHook Whether a new member may get its first Pod.
+---@field narrow? boolean A closed budget opens only for the one member on a draining node.
 ---@field guard? "open"|"closed"|fun(ctx: neap.Context): string? Makes the budget follow the gates.
 ---@field successors? boolean|fun(ctx: neap.Context, m: neap.Member): boolean A new id may replace a stranded one.
 ---@field operate? table<string, neap.SetOperation> The library's own, from `operations`.

@@ -92,7 +92,13 @@ local PLOTS = {
     { "fail unclaim" },
     { "replace replace image restart drain evict hibernate", who = "same" },
   },
-  { weight = 2, { "resize", size = 1, pause = "settle" }, { "fail hang" }, { "replace", who = "same" } },
+  {
+    weight = 2,
+    { "resize", size = 1, pause = "settle" },
+    { "unclaim" },
+    { "fail", who = "same" },
+    { "replace", who = "same" },
+  },
   {
     weight = 4,
     { "unclaim", who = "other", every = true, pause = 0 },

@@ -156,11 +156,24 @@ local function count(set)
   end)
 end
 
----A closed budget leaves out a member that has left, which so can be evicted while no other can.
+---An open budget would let a second drain take the primary in place of the member for which it opened.
+---@param set neap.Set
+---@return neap.Member?
+local function only_one_to_go(set)
+  local narrow = set.hooks.narrow
+    and set.guard == "closed"
+    and not (set.closed or set.removal or set.memory.asleep)
+  local draining = narrow and set:where(function(m)
+    return m.draining
+  end) or {}
+  return not draining[2] and draining[1] or nil
+end
+
+---A budget leaves out the one member that may go, which so can be evicted while no other can.
 ---@param set neap.Set
 ---@return table
 local function selector(set)
-  local gone = set.closed and set:in_phase("left")[1]
+  local gone = set.closed and set:in_phase("left")[1] or only_one_to_go(set)
   return {
     matchLabels = set:selector(),
     matchExpressions = gone and { { key = format.MEMBER, operator = "NotIn", values = { gone.name } } }

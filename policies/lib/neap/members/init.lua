@@ -19,7 +19,7 @@ local OPTIONS = {}
 for key in
   ([[size member pods shared observe recall order victim can_disrupt before_disrupt join can_leave
   leave needed forget can_adopt can_spare available heal before_start name interval patience ordered retain
-  adopt guard followed successors replace_after endpoints operate]]):gmatch("%S+")
+  adopt guard followed successors replace_after endpoints operate narrow]]):gmatch("%S+")
 do
   OPTIONS[key] = true
 end

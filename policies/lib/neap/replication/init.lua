@@ -99,7 +99,7 @@ end
 ---@return neap.ReplicationDriver
 ---@return neap.MemberOptions
 local function split(options)
-  local driver, rest = {}, { guard = "closed", available = available }
+  local driver, rest = {}, { guard = "closed", narrow = true, available = available }
   for key, value in pairs(options) do
     (DRIVER[key] and driver or rest)[key] = value
   end
