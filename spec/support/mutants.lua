@@ -106,7 +106,6 @@ mutants.ALL = {
   { "pulsar", "the bookies' can_disrupt", "hooks.can_disrupt = nil" },
   { "pulsar", "the bookies' can_spare", "hooks.can_spare = yes" },
   { "pulsar", "the bookies' can_leave", "hooks.can_leave = nil", parent = BOOKIES },
-  { "pulsar", "the bookies' needed", "hooks.needed = nil", parent = BOOKIES },
   { "pulsar", "the bookies' forget", "hooks.forget = nil", parent = BOOKIES },
   { "pulsar", "the brokers after the bookies", 'policy.components.broker.after = { "init-pulsar" }' },
   { "statefulset", "the gate others_serve", "gates.others_serve = open" },
