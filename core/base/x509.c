@@ -254,6 +254,8 @@ static int examine(neap_x509_facts *out, const char *chain, const char *key, con
         return fail(err, "the certificate is not PEM text");
     X509 *first = sk_X509_value(certificates, 0);
     *out = (neap_x509_facts){.is_ca = X509_check_ca(first) != 0};
+    X509_NAME_get_text_by_NID(X509_get_subject_name(first), NID_commonName, out->common_name,
+                              sizeof out->common_name);
     int rc = read_times(out, first, err);
     if (rc == NEAP_OK && key)
         rc = read_key(out, first, key, arena, err);

@@ -20,7 +20,8 @@ int neap_x509_issue(const char **out, const neap_x509_request *request, neap_are
 typedef struct neap_x509_facts {
     int64_t not_before, not_after;
     bool is_ca;
-    const char *key; /* in PKCS#8, if one was given */
+    char common_name[65]; /* empty if it has none */
+    const char *key;      /* in PKCS#8, if one was given */
 } neap_x509_facts;
 
 /**

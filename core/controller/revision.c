@@ -1,6 +1,6 @@
 #include "revision.h"
 
-#include "kube/cache/node.h"
+#include "kube/cache/heartbeat.h"
 #include "plan/declare.h"
 
 #include <neap/log.h>
@@ -90,7 +90,7 @@ static void object_changed(neap_informer *informer, const neap_object *before, c
 {
     neap_bound_revision *r = informer->owner;
     const neap_source *source = ((watched_kind *)informer)->source;
-    if (!source || (neap_kind_is(informer->kind, "", "Node") && neap_node_only_beat(before, after)))
+    if (!source)
         return;
     if (neap_same(informer->kind->id, NEAP_CRD_KIND))
         for (watched_kind *k = r->kinds; k; k = k->next)

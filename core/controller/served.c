@@ -1,6 +1,7 @@
 #include "served.h"
 
 #include "base/annotation.h"
+#include "kube/cache/heartbeat.h"
 #include "script/policy/versions.h"
 #include "strays.h"
 
@@ -62,8 +63,11 @@ static void wake_reader(void *reader)
 static void object_changed(void *arg, const neap_source *source, const neap_interests *interests,
                            const neap_object *before, const neap_object *after)
 {
+    neap_parent *owner = owner_of(arg, before), *heir = owner_of(arg, after);
+    bool may_be_echo = owner && (owner->job || owner->expectations.first);
+    if (!may_be_echo && neap_only_heartbeat(source->kind, before, after))
+        return;
     if (source->role != NEAP_SOURCE_READ) {
-        neap_parent *owner = owner_of(arg, before), *heir = owner_of(arg, after);
         if (owner)
             neap_parent_wake(owner, is_lost(source, after) ? NEAP_REPAIR : NEAP_CHANGE);
         if (heir && heir != owner)

@@ -17,6 +17,7 @@
 #define NEAP_ANNOTATION_PRUNE "neap.dev/prune"
 #define NEAP_ANNOTATION_PROTECT "neap.dev/protect"
 #define NEAP_ANNOTATION_FENCE "neap.dev/fence"
+#define NEAP_ANNOTATION_HEARTBEAT "neap.dev/heartbeat"
 
 /* Written on parents; the policy's name follows each. */
 #define NEAP_RECORD_PREFIX "record.neap.dev/"

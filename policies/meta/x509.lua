@@ -7,6 +7,7 @@ local x509 = {}
 ---@field not_before integer
 ---@field not_after integer
 ---@field is_ca boolean
+---@field common_name string
 ---@field key? string In PKCS#8.
 
 ---@param seed string

@@ -195,6 +195,14 @@ local IMPROVEMENTS = {
       command[3] = command[3] == START and CHECK_USER .. START or command[3]
     end,
   },
+  {
+    -- Patroni writes its position in the WAL there, in each of its rounds.
+    name = "heartbeat",
+    apply = function(finished)
+      finished.metadata.annotations =
+        neap.merge({ ["neap.dev/heartbeat"] = "status" }, finished.metadata.annotations)
+    end,
+  },
 }
 
 ---The Pod without improvements, whose hash is the revision.

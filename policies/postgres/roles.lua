@@ -158,7 +158,7 @@ end
 ---@param script string
 local function apply(ctx, primary, stamp, script)
   local exec = shell.command(primary, "roles", SCRIPT, { ctx.spec.pooler and pooler.LOOKUP or "" })
-  exec.stdin, exec.timeout = script, 120
+  exec.stdin, exec.timeout = script .. "\\quit\n", 120 -- Kubernetes 1.29 never ends the input
   local result = ctx:act({ key = stamp, reason = "apply the roles and databases", exec = exec })
   if result and result.ok then
     ctx.memory.roles = stamp

@@ -104,7 +104,9 @@ function store.desired(ctx)
       metadata = {
         name = ctx.name .. "-" .. key,
         labels = store.labels(ctx),
-        annotations = key == "config" and { config = neap.json.encode(shared_configuration(ctx)) } or nil,
+        annotations = key == "config" and { config = neap.json.encode(shared_configuration(ctx)) }
+          or key == "leader" and { ["neap.dev/heartbeat"] = "renewTime,optime,slots" }
+          or nil,
       },
       neap = { adopt = key == "failsafe" }, -- an extension may have let Patroni make it
     }

@@ -3,9 +3,10 @@ local neap = require("spec.support.neap")
 local process = require("spec.support.process")
 
 describe("README.md", function()
-  it("shows what examples/demo prints", function()
+  it("shows a step of what examples/demo prints", function()
     local output = process.output({ fs.root .. "/examples/demo" }, { env = { NEAP = neap.path } })
-    local block = "\n```console" .. output .. "```\n"
+    local command, step, legend = output:match("^(\n%$ .-\n).-\n(4%. shrink.-\n\n).*\n(.+\n)$")
+    local block = ("\n```console%s...\n%s%s```\n"):format(command, step, legend)
     local before, shown, after = fs.read("README.md")
       :match("^(.-<!%-%- demo %-%->)(.-)(<!%-%- /demo %-%->.*)$")
     assert(shown, "README.md has lost its demo markers")

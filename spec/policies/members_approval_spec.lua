@@ -254,8 +254,8 @@ describe("a reason", function()
       "99"
     )
     assert.equal(
-      "server.properties: min.insync.replicas 2 -> 1 (spec generation 2)",
-      reason("kafka", "examples/kafka/cluster.yaml", { config = { ["min.insync.replicas"] = 1 } })
+      "server.properties: default.replication.factor 3 -> 2 (spec generation 2)",
+      reason("kafka", "examples/kafka/cluster.yaml", { config = { ["default.replication.factor"] = 2 } })
     )
   end)
 

@@ -1,4 +1,5 @@
 -- neap.pki on the model, whose invariant is that every Pod trusts every other and serves nothing expired.
+local certificates = require("spec.support.certificates")
 local fs = require("spec.support.fs")
 local process = require("spec.support.process")
 local steps = require("spec.support.steps")
@@ -36,21 +37,8 @@ local function openssl(folder, words)
   return process.run({ "sh", "-c", 'cd "$0" && openssl ' .. words, folder })
 end
 
---- A Secret as cert-manager makes it, from a CA of its own and with an RSA key in PKCS#1.
 local function given(days)
-  local folder = fs.tempdir({})
-  for _, words in ipairs({
-    "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout ca.key -out ca.crt -subj /CN=theirs",
-    "genrsa -traditional -out tls.key 2048",
-    "req -x509 -key tls.key -CA ca.crt -CAkey ca.key -out tls.crt -subj /CN=s -days " .. (days or 9000),
-  }) do
-    assert.equal(0, openssl(folder, words).status)
-  end
-  local data = {}
-  for _, key in ipairs({ "ca.crt", "tls.crt", "tls.key" }) do
-    data[key] = fs.read(folder .. "/" .. key)
-  end
-  return { apiVersion = "v1", kind = "Secret", metadata = { name = "mine" }, stringData = data }
+  return certificates.given("s", days)
 end
 
 describe("neap.pki", function()
@@ -148,6 +136,21 @@ describe("neap.pki", function()
         set({ tls = { caGeneration = 2 } }, { waiting = "s-1 does not serve its certificate" }),
       })
       assert.equal("1", signer(run, "s-0-tls"))
+    end)
+
+    it("for more certificates than one pass issues", function()
+      local clients = {}
+      for index = 1, 30 do
+        clients[index] = "client" .. index
+      end
+      local run = play(
+        { tls = { notice = "0s" }, clients = clients },
+        { set({ tls = { caGeneration = 2 } }, CALM) }
+      )
+      for _, name in ipairs(clients) do
+        assert.equal("2", signer(run, name .. "-tls"))
+      end
+      assert.equal("Current", condition(run).reason)
     end)
 
     it("whatever crashes, and while members come and go", function()

@@ -126,7 +126,9 @@ static int read_certificate(lua_State *L)
         lua_pushstring(L, err.message);
         return 2;
     }
-    lua_createtable(L, 0, 4);
+    lua_createtable(L, 0, 5);
+    lua_pushstring(L, facts.common_name);
+    lua_setfield(L, -2, "common_name");
     lua_pushinteger(L, facts.not_before);
     lua_setfield(L, -2, "not_before");
     lua_pushinteger(L, facts.not_after);

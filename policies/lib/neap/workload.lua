@@ -81,6 +81,27 @@ function workload.schema.fixed_ids()
   }
 end
 
+---@param description string
+---@param properties? table
+---@return table
+function workload.schema.monitoring(description, properties)
+  return { type = "object", description = description, properties = properties }
+end
+
+---The annotations by which Prometheus' usual configuration finds a Pod's metrics.
+---@param port integer
+---@param scheme? "http"|"https"
+---@param path? string
+---@return table<string, string>
+function workload.scraped(port, scheme, path)
+  return {
+    ["prometheus.io/scrape"] = "true",
+    ["prometheus.io/port"] = tostring(port),
+    ["prometheus.io/scheme"] = scheme,
+    ["prometheus.io/path"] = path,
+  }
+end
+
 ---A member's claim, from a value that fits `schema.storage`.
 ---@param name string
 ---@param storage { size: string, storageClassName?: string }

@@ -5,6 +5,7 @@ local x509 = require("neap.pki.x509")
 
 ---@class neap.models.TlsOptions
 ---@field reloads? fun(request: table): any Whether a request makes the Pod read its files; else it does so by itself.
+---@field restarts? fun(pod: neap.Object, secret: string): any As for `pki.component`.
 ---@field shows? fun(request: table): any Whether a command asks what it serves; by default those of `pki.handshake`.
 
 local DELIVERY = 5 -- seconds
@@ -39,7 +40,7 @@ local function deliver(tls, now, by_itself)
     elseif stored then
       pod.files, pod.due = stored, nil
     end
-    pod.loaded = (by_itself or not pod.loaded) and pod.files or pod.loaded
+    pod.loaded = (by_itself and not pod.restarts or not pod.loaded) and pod.files or pod.loaded
   end
   return wake
 end
@@ -74,8 +75,10 @@ local function precede(model, name, before)
   end
 end
 
+---A Pod's first certificate is kept under its name, and any other under `NAME (SECRET)`.
 ---@param model neap.Model
-local function add_life(model)
+---@param options neap.models.TlsOptions
+local function add_life(model, options)
   precede(model, "changed", function(state, object, deleted)
     if object.kind == "Secret" and (object.metadata.labels or {})[format.ROLE] == "certificate" then
       state.tls = state.tls or { secrets = {}, pods = {} }
@@ -83,16 +86,22 @@ local function add_life(model)
     end
   end)
   precede(model, "started", function(state, pod)
+    local key
     for _, volume in ipairs(pod.object.spec.volumes or {}) do
-      if volume.secret and volume.secret.secretName:find("%-tls$") then
+      local secret = volume.secret and volume.secret.secretName
+      if secret and secret:find("%-tls$") then
+        local restarts = options.restarts and options.restarts(pod.object, secret) and true or nil
+        key = key and ("%s (%s)"):format(pod.name, secret) or pod.name
         state.tls = state.tls or { secrets = {}, pods = {} }
-        state.tls.pods[pod.name] = { secret = volume.secret.secretName }
+        state.tls.pods[key] = { secret = secret, restarts = restarts }
       end
     end
   end)
   precede(model, "stopped", function(state, name)
-    if state.tls then
-      state.tls.pods[name] = nil
+    for key in pairs(state.tls and state.tls.pods or {}) do
+      if key:match("^%S+") == name then
+        state.tls.pods[key] = nil
+      end
     end
   end)
 end
@@ -116,7 +125,10 @@ local function add_requests(model, options)
   end
   function model.exec(state, request)
     local pod = state.tls and state.tls.pods[request.pod] or {}
-    if pod.files and request.command[1] == "cat" and request.command[2]:find("/tls.crt$") then
+    local reads = request.command[1] == "cat" and request.command[2]:find("/tls.crt$")
+    if pod.secret and not pod.files and (reads or shows(request)) then
+      return 1, "", "its Secret has yet to be issued"
+    elseif pod.files and reads then
       return 0, pod.files.certificate .. pod.files.trust
     elseif pod.loaded and shows(request) then
       return 0, pod.loaded.certificate
@@ -141,7 +153,7 @@ end
 ---@return neap.Model
 return function(model, options)
   local step, check, chosen = model.step, model.check, options or {}
-  add_life(model)
+  add_life(model, chosen)
   add_requests(model, chosen)
   function model.step(state, now, epoch)
     local view = step and step(state, now, epoch) or {}

@@ -58,7 +58,7 @@ end
 ---@param name string
 ---@param role string
 ---@param annotations table<string, string?>
----@param values table<string, string>
+---@param values table<string, string?>
 ---@return neap.Object
 function format.secret(name, role, annotations, values)
   return {

@@ -6,6 +6,7 @@ local neap = require("neap")
 local phase = require("neap.pki.phase")
 local reload = require("neap.pki.reload")
 local report = require("neap.pki.report")
+local rollout = require("neap.pki.rollout")
 local schema = require("neap.pki.schema")
 local signer = require("neap.pki.signer")
 
@@ -16,6 +17,7 @@ local pki = { schema = schema.field }
 
 ---@class neap.pki.Options
 ---@field served neap.pki.Request Prints the certificate that the Pod serves, as PEM text.
+---@field restarts? fun(pod: neap.Object, secret: string): any Whether the Pod reads that Secret only when it starts.
 ---@field reload? neap.pki.Request Has it read its files again. Leave it out if it does so by itself.
 ---@field pods? fun(ctx: neap.Context): neap.Object[] Those that may mount a certificate; the parent's own by default.
 
@@ -29,12 +31,7 @@ local state_of_pass
 ---@return neap.pki.State
 local function state_of(ctx)
   local options = chosen or error("the policy has no pki.component", 3)
-  state_of_pass = state_of_pass
-    or phase.read(
-      ctx,
-      schema.read(ctx, ctx.spec.tls),
-      options.pods and options.pods(ctx) or ctx:children("v1/Pod")
-    )
+  state_of_pass = state_of_pass or phase.read(ctx, schema.read(ctx, assert(rollout.spec(ctx))), options)
   return state_of_pass
 end
 
@@ -90,7 +87,7 @@ function pki.component(options)
     },
     hooks = options,
     desired = function(ctx)
-      if not ctx.spec.tls then
+      if not rollout.spec(ctx) then
         ctx.memory.pki = nil
         return {}
       end
@@ -110,36 +107,51 @@ function pki.component(options)
   }
 end
 
+---@class neap.pki.Subject
+---@field names? string[]
+---@field common_name? string The Secret's name without `-tls`, by default.
+---@field combined? boolean The Secret also has `tls-combined.pem`: the key and the certificate, as Java wants them.
+---@field lasting? boolean It is valid for as long as the CA, and so is never renewed. It lacks `tls.names`.
+
 ---The Secret `NAME-tls`, with `tls.crt`, `tls.key` and `ca.crt`. Return it from any component.
 ---@param ctx neap.Context
 ---@param name string
----@param subject? { names?: string[], common_name?: string } The common name is `name` by default.
----@return neap.Object? secret Nil without `spec.tls`, and while there is no CA to sign it.
+---@param subject? neap.pki.Subject
+---@return neap.Object? secret Nil without `spec.tls`, and until it has first been issued.
 function pki.certificate(ctx, name, subject)
-  if not ctx.spec.tls then
+  if not rollout.spec(ctx) then
     return nil
   end
   local state, given = state_of(ctx), subject or {}
   local names = table.move(given.names or {}, 1, #(given.names or {}), 1, neap.array())
-  if names[1] then
+  if names[1] and not given.lasting then
     table.move(state.settings.names, 1, #state.settings.names, #names + 1, names)
   end
   return leaf(
     ctx,
     state,
     name .. "-tls",
-    { common_name = given.common_name or name:sub(1, 64), names = names }
+    { common_name = given.common_name or name:sub(1, 64), names = names },
+    given
   )
+end
+
+---The common name of the certificate that `spec.tls.secretName` gives to all members.
+---@param ctx neap.Context
+---@return string?
+function pki.given_name(ctx)
+  local target = (ctx.spec.tls or {}).secretName and state_of(ctx).target
+  return target and target.common_name
 end
 
 ---Gives a member its certificate, as files in `folder` of its first container. Without `spec.tls` it does nothing.
 ---@param ctx neap.Context
 ---@param m neap.Member
 ---@param blueprint neap.Blueprint
----@param options { folder: string, names: string[], common_name?: string }
+---@param options neap.pki.Subject|{ folder: string }
 ---@return neap.Blueprint
 function pki.mount(ctx, m, blueprint, options)
-  if not ctx.spec.tls then
+  if not rollout.spec(ctx) then
     return blueprint
   end
   blueprint.early = blueprint.early or {}

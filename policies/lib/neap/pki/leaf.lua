@@ -3,6 +3,10 @@ local format = require("neap.pki.format")
 local neap = require("neap")
 local signer = require("neap.pki.signer")
 
+-- How many more this pass may issue. All of a large set's fall due together, and would overrun its limit of time.
+-- Writing these starts the next pass.
+local allowance = 25
+
 ---Until everyone trusts the new CA, certificates come from where the others came from.
 ---@param ctx neap.Context
 ---@param state neap.pki.State
@@ -42,12 +46,15 @@ end
 ---@param state neap.pki.State
 ---@param name string Of the Secret.
 ---@param subject { common_name: string, names: string[] }
----@return neap.Object? secret Nil while nothing can sign it.
-return function(ctx, state, name, subject)
-  local live, from, lifetime = state.leaves[name], signer_now(ctx, state), state.settings.lifetime
+---@param options neap.pki.Subject
+---@return neap.Object? secret Nil while nothing can sign it, or until its turn.
+return function(ctx, state, name, subject, options)
+  local live, from = state.leaves[name], signer_now(ctx, state)
+  local lifetime = options.lasting and from and from.not_after - from.not_before or state.settings.lifetime
   local names = neap.hash(subject):sub(1, 12)
   local wanted = live --[[@as table?]]
-  if from and not (live and is_good(ctx, live, from, names, lifetime)) then
+  if from and not (live and is_good(ctx, live, from, names, lifetime)) and allowance > 0 then
+    allowance = allowance - 1
     local certificate, key = signer.issue(ctx, from, subject, lifetime)
     wanted = { signer = from.id, subject = names, certificate = certificate, key = key }
   end
@@ -60,5 +67,10 @@ return function(ctx, state, name, subject)
     [format.SIGNER] = wanted.signer,
     [format.SUBJECT] = wanted.subject,
     [format.CHANGED] = differs and neap.timestamp(ctx:now()) or live and live.changed,
-  }, { ["tls.crt"] = wanted.certificate, ["tls.key"] = wanted.key, ["ca.crt"] = trust })
+  }, {
+    ["tls.crt"] = wanted.certificate,
+    ["tls.key"] = wanted.key,
+    ["tls-combined.pem"] = options.combined and wanted.key .. wanted.certificate or nil,
+    ["ca.crt"] = trust,
+  })
 end

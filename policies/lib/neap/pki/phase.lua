@@ -28,6 +28,8 @@ local phase = {}
 ---@field leaf neap.pki.Leaf
 ---@field current boolean It was seen to serve the Secret as it is.
 ---@field expires? integer Of the certificate that it was last seen to serve.
+---@field restarts? boolean It reads that Secret only when it starts.
+---@field outdated? boolean A Secret that it reads only when it starts has changed since.
 
 ---@class neap.pki.State
 ---@field settings neap.pki.Settings
@@ -78,25 +80,54 @@ local function running_mount(pod, volume)
   return nil
 end
 
----A container that does not run will read its files when it starts.
+---@param pod neap.Object
+---@param leaf neap.pki.Leaf
+---@return boolean
+function phase.began_with(pod, leaf)
+  local changed = neap.time(leaf.changed or "")
+  return not changed or neap.time(pod.metadata.creationTimestamp) > changed
+end
+
+---@param pod neap.Object
+---@param volume string
+---@param leaf neap.pki.Leaf
+---@param restarts boolean
+---@return table holder Without a container if that does not run.
+local function holder_of(pod, volume, leaf, restarts)
+  local container, folder = running_mount(pod, volume)
+  local stamp, expires = (format.annotation(pod, format.SERVES) or ""):match("^(%x+) (%d+)$")
+  return {
+    pod = pod,
+    container = container,
+    folder = folder,
+    leaf = leaf,
+    current = stamp == leaf.stamp,
+    expires = expires and math.tointeger(tonumber(expires)),
+    restarts = restarts,
+    outdated = restarts and stamp ~= nil and stamp ~= leaf.stamp,
+  }
+end
+
+---A Pod is asked about the first certificate that it mounts. A container that does not run will read its files when it
+---starts.
 ---@param ctx neap.Context
 ---@param state neap.pki.State
 ---@param pod neap.Object
-local function add_holder(ctx, state, pod)
+---@param options neap.pki.Options
+local function add_holder(ctx, state, pod, options)
   local overdue = pod.metadata.deletionTimestamp
     and ctx:reached(neap.time(pod.metadata.deletionTimestamp) or 0)
+  local holder
   for _, volume in ipairs(pod.spec.volumes or {}) do
     local leaf = volume.secret and state.leaves[volume.secret.secretName]
     if leaf then
-      leaf.mounted = true
-      local container, folder = running_mount(pod, volume.name)
-      local stamp, expires = (format.annotation(pod, format.SERVES) or ""):match("^(%x+) (%d+)$")
-      local holder = { pod = pod, container = container, folder = folder, leaf = leaf }
-      holder.current, holder.expires = stamp == leaf.stamp, expires and math.tointeger(tonumber(expires))
-      state.holders[#state.holders + 1] = container and not overdue and holder or nil
-      return
+      local restarts = options.restarts and options.restarts(pod, leaf.name) and true or false
+      holder, leaf.mounted = holder or holder_of(pod, volume.name, leaf, restarts), true
+      holder.outdated = holder.outdated or restarts and not phase.began_with(pod, leaf)
+      holder.current = holder.current and not holder.outdated
     end
   end
+  state.holders[#state.holders + 1] = holder and holder.container and not overdue and holder or nil
 end
 
 ---@param ctx neap.Context
@@ -167,14 +198,14 @@ end
 
 ---@param ctx neap.Context
 ---@param settings neap.pki.Settings
----@param pods neap.Object[]
+---@param options neap.pki.Options
 ---@return neap.pki.State
-function phase.read(ctx, settings, pods)
+function phase.read(ctx, settings, options)
   local state = { settings = settings, leaves = {}, holders = {}, authorities = {} }
   state.newest = math.tointeger(ctx.memory.pki) or 0
   read_secrets(ctx, state)
-  for _, pod in ipairs(pods) do
-    add_holder(ctx, state, pod)
+  for _, pod in ipairs(options.pods and options.pods(ctx) or ctx:children("v1/Pod")) do
+    add_holder(ctx, state, pod, options)
   end
   find_target(ctx, state)
   local trusted = { state.target and state.target.roots }

@@ -2,7 +2,10 @@
 -- The Pod is then annotated, so that nothing is asked of it at rest.
 local format = require("neap.pki.format")
 local neap = require("neap")
+local phase = require("neap.pki.phase")
 local workload = require("neap.workload")
+
+local RESTART = "neap.dev/restart"
 
 ---@param ctx neap.Context
 ---@param holder neap.pki.Holder
@@ -30,13 +33,6 @@ local function request(ctx, holder, how)
     return { exec = { pod = holder.pod, container = holder.container, command = given } }
   end
   return given or nil
-end
-
----@param holder neap.pki.Holder
----@return boolean
-local function began_with_these_files(holder)
-  local changed = neap.time(holder.leaf.changed or "")
-  return not changed or neap.time(holder.pod.metadata.creationTimestamp) > changed
 end
 
 ---@param ctx neap.Context
@@ -75,9 +71,9 @@ local function catch_up(ctx, holder, options, files, served)
     end
     return "the kubelet has not delivered its files"
   end
-  local shown = format.split(served.stdout or served.body or "")[1]
+  local shown = format.split(holder.restarts and files.stdout or served.stdout or served.body or "")[1]
   local is_served = shown == format.split(leaf.certificate)[1]
-  local must_reload = shown and not is_served or not began_with_these_files(holder)
+  local must_reload = shown and not is_served or not phase.began_with(holder.pod, holder.leaf)
   local reloaded = not must_reload or reload(ctx, holder, options.reload)
   if not (reloaded and is_served) then
     return shown and "it has not reloaded its files" or "it shows no certificate"
@@ -94,18 +90,27 @@ end
 return function(ctx, state, options)
   local asked, requests, behind = {}, {}, {}
   for _, holder in ipairs(state.holders) do
-    local starting = began_with_these_files(holder) and not workload.ready_since(holder.pod)
-    if not (holder.current or holder.pod.metadata.deletionTimestamp) and holder.leaf.facts then
+    local starting = phase.began_with(holder.pod, holder.leaf) and not workload.ready_since(holder.pod)
+    local stays = not holder.pod.metadata.deletionTimestamp
+    if holder.outdated and stays and not neap.asked(holder.pod, RESTART) then
+      annotate(
+        ctx,
+        holder,
+        RESTART,
+        "its certificates have changed",
+        "it reads its certificates only when it starts"
+      )
+    elseif stays and not (holder.current or holder.outdated) and holder.leaf.facts then
       table.insert(asked, { holder = holder, starting = starting })
       local files = { "cat", holder.folder .. "/tls.crt", holder.folder .. "/ca.crt" }
       requests["files/" .. #asked] = request(ctx, holder, files)
-      requests["served/" .. #asked] = request(ctx, holder, options.served)
+      requests["served/" .. #asked] = not holder.restarts and request(ctx, holder, options.served) or nil
     end
   end
   local answers = ctx:probe(requests)
   for index, entry in ipairs(asked) do
     entry.obstacle =
-      catch_up(ctx, entry.holder, options, answers["files/" .. index], answers["served/" .. index])
+      catch_up(ctx, entry.holder, options, answers["files/" .. index], answers["served/" .. index] or {})
     if entry.obstacle then
       ctx:requeue(entry.starting and 10 or 2)
       behind[#behind + 1] = not entry.starting and entry or nil

@@ -14,6 +14,7 @@ local signer = {}
 ---@field key string
 ---@field not_before integer
 ---@field not_after integer
+---@field common_name string
 ---@field is_own? boolean
 
 ---@class neap.pki.Trouble

@@ -50,3 +50,38 @@ describe("an optional read of Nodes", function()
     end)
   end)
 end)
+
+describe("an object that names its heartbeats", function()
+  local SOURCE = [[
+    policy.components.config.desired = function(ctx)
+      local lock, name = ctx:get("v1/ConfigMap", "lock"), ctx.name
+      local beats = { ["neap.dev/heartbeat"] = "renewed, position" }
+      local seen = lock and lock.metadata.annotations
+      return {
+        { apiVersion = "v1", kind = "ConfigMap", metadata = { name = "lock", annotations = beats } },
+        { apiVersion = "v1", kind = "ConfigMap", metadata = { name = name }, data = seen and {
+          renewed = seen.renewed, holder = seen.holder } },
+      }
+    end
+  ]]
+
+  it("starts a pass when one appears and when anything else changes, but not when only they do", function()
+    fleet.install_crd()
+    local ns = cluster.namespace()
+    ns:apply(fleet.unit("near"))
+    local neap =
+      controller.start({ fs.tempfile("unit.lua", fleet.source("unit", "1", SOURCE)), namespace = ns })
+    local function annotate(seen, ...)
+      ns:kubectl("annotate", "--overwrite", "configmap/lock", ...)
+      ns:await("configmap/near", function(map)
+        assert.same(seen, map.data)
+      end)
+    end
+    ns:await("configmap/lock")
+    annotate({ renewed = "1" }, "renewed=1", "position=1")
+    local mark = neap:settle(1)
+    annotate({ renewed = "1" }, "renewed=2", "position=2")
+    neap:assert_no_writes(mark, 1)
+    annotate({ renewed = "3", holder = "b" }, "renewed=3", "holder=b")
+  end)
+end)
