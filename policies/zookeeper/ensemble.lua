@@ -9,7 +9,12 @@ local services = require("services")
 
 local ensemble = {}
 
+---@class zookeeper.Features
+---@field tls? zookeeper.Tls The policy then needs a `pki.component` with `served` and `reload` of this policy's `tls`.
+---@field monitoring? boolean
+
 ---@class zookeeper.Options
+---@field features? fun(ctx: neap.Context): zookeeper.Features
 ---@field name? fun(ctx: neap.Context): string Of the client Service and the member set. The parent's by default.
 ---@field spec? fun(ctx: neap.Context): table Fits `schema.ensemble()`, and has `image`. The parent's by default.
 ---@field field? string Where the parent has that spec, for messages: "spec" by default.
@@ -34,7 +39,7 @@ function ensemble.component(options)
       return spec(ctx).replicas
     end,
     member = function(ctx, m, set)
-      return pod.blueprint(set, m, spec(ctx), field)
+      return pod.blueprint(set, m, spec(ctx), field, options.features and options.features(ctx))
     end,
     shared = function(ctx, set)
       check(ctx, set, spec(ctx), field)

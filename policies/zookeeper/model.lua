@@ -1,12 +1,15 @@
 -- ZooKeeper, for `neap simulate`. A client writes throughout, so the disk of a member that is not following falls
 -- behind. The invariants: no leader lacks an acknowledged write, and no second ensemble can form.
 --
+-- Servers whose settings for TLS differ by more than a stage cannot talk to each other, which breaks the run.
+--
 -- Commands: `lag` {pod, on} (it serves, but the leader does not count it as in sync), `mute` {pod, on} (exec
 -- fails), `decline` {on} (reconfigurations).
 --
 -- It ignores other Pods, so the model of a policy that has an ensemble can pass every call on, with a table of
 -- its state. `state.leader` is set while there is a quorum.
 local shared = require("neap.models.shared")
+local with_tls = require("neap.models.tls")
 
 ---@type neap.Model
 local model = {}
@@ -31,14 +34,30 @@ local function servers_in(text)
   return voters
 end
 
+---@param state table
+---@param name string
+---@param config string Its zoo.cfg.
+local function check_peers(state, name, config)
+  local node = state.nodes[name]
+  node.sends_tls = config:find("\nsslQuorum=true\n") ~= nil or nil
+  node.takes_both = config:find("\nportUnification=true\n") ~= nil or nil
+  node.takes_clients = config:find("\nclient.portUnification=true\n") and "tls" or nil
+  node.needs_certificate = config:find("\nenforce.auth.enabled=true\n") ~= nil or nil
+  for peer, other in pairs(state.nodes) do
+    if node.sends_tls ~= other.sends_tls and not (node.takes_both and other.takes_both) then
+      state.broken = ("%s and %s do not agree on TLS"):format(name, peer)
+    end
+  end
+end
+
 function model.started(state, pod)
   prepare(state)
-  local line, seed
+  local line, seed, config
   for _, variable in ipairs(pod.object.spec.containers[1].env or {}) do
     line = variable.name == "SERVER_LINE" and variable.value or line
   end
   for _, data in pairs(pod.config) do
-    seed = data.servers or seed
+    seed, config = data.servers or seed, data["zoo.cfg"] or config
   end
   if not (line and seed) then
     return
@@ -49,6 +68,7 @@ function model.started(state, pod)
     disk.config = { version = 0, voters = servers_in(seed .. line) }
   end
   state.disks[uid], state.nodes[pod.name] = disk, { id = id, disk = uid }
+  check_peers(state, pod.name, config or "")
 end
 
 function model.stopped(state, name)
@@ -321,4 +341,14 @@ function model.offers(state)
   return offers
 end
 
-return model
+-- The model of another policy has Pods of its own that hold certificates, so it adds them itself.
+local secured = { plain = model }
+for name, handler in pairs(model) do
+  secured[name] = handler
+end
+
+return with_tls(secured, {
+  reloads = function(request)
+    return request.command and request.command[4] == "reload"
+  end,
+})

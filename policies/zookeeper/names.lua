@@ -1,5 +1,11 @@
 -- The names, ids and ports by which the parts of an ensemble find each other.
-local names = { CLIENT_PORT = 2181, QUORUM_PORT = 2888, ELECTION_PORT = 3888, CONTAINER = "zookeeper" }
+local names = {
+  CLIENT_PORT = 2181,
+  QUORUM_PORT = 2888,
+  ELECTION_PORT = 3888,
+  METRICS_PORT = 7000,
+  CONTAINER = "zookeeper",
+}
 
 ---@param set neap.Set
 ---@return string

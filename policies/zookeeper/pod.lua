@@ -1,8 +1,10 @@
 -- A member's Pod, claim and ConfigMap. Nothing here depends on the other members, so resizing restarts nobody.
 local neap = require("neap")
 local names = require("names")
+local rollout = require("neap.pki.rollout")
 local scripts = require("scripts")
 local settings = require("settings")
+local tls = require("tls")
 local workload = require("neap.workload")
 
 local pod = {}
@@ -101,16 +103,30 @@ end
 ---@param m neap.Member
 ---@param spec table
 ---@param field string
+---@param features? zookeeper.Features
 ---@return neap.Blueprint
-function pod.blueprint(set, m, spec, field)
-  local files = neap.merge(scripts.files, { ["zoo.cfg"] = settings.render(spec.config) })
+function pod.blueprint(set, m, spec, field, features)
+  local secure, monitored = (features or {}).tls, (features or {}).monitoring
+  local more = neap.merge(secure and tls.settings(secure) or {}, monitored and settings.MONITORING or nil)
+  local files = neap.merge(scripts.files, { ["zoo.cfg"] = settings.render(spec.config, more) })
+  files["start.sh"] = monitored and scripts.monitored_start or files["start.sh"]
+  files = secure and tls.scripts(files) or files
+  local own = build(set, m, spec, files)
+  if secure then
+    own =
+      neap.merge(own, { metadata = { annotations = rollout.annotations(secure.stage, secure.plaintext) } })
+  end
+  if monitored then
+    own = neap.merge(own, { metadata = { annotations = workload.scraped(names.METRICS_PORT) } })
+    table.insert(own.spec.containers[1].ports, { name = "metrics", containerPort = names.METRICS_PORT })
+  end
   local blueprint = workload.blueprint(set.ctx, m, {
-    pod = build(set, m, spec, files),
+    pod = own,
     claims = not spec.ephemeral and { workload.claim("data", spec.storage, field .. ".storage") } or nil,
     objects = { workload.config_map(m.name .. "-config", files) },
   }, { overrides = { { field = field .. ".pod", value = spec.pod } }, ndots = 5 })
   blueprint.pod.spec.subdomain = names.peers(set)
-  return blueprint
+  return secure and tls.mount(set, m, blueprint) or blueprint
 end
 
 ---A Pod's successor must have its name in DNS and its claim, or the roll would cost the quorum or the data.

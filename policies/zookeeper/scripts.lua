@@ -94,6 +94,12 @@ exec java -cp "$(</tmp/classpath)" -XX:+ExitOnOutOfMemoryError -Dsun.net.inetadd
   -Dsun.net.inetaddr.negative.ttl=0 "$@" org.apache.zookeeper.server.quorum.QuorumPeerMain "$PWD/zoo.cfg"
 ]=]
 
+-- Pulsar's images have a class of their own for metrics, from 4.0.10.
+scripts.monitored_start = START:gsub(
+  "  cat /etc/neap/zoo.cfg\n",
+  "%0  grep -s '^metricsProvider.className=' /pulsar/conf/zookeeper.conf || true\n"
+)
+
 local RECONFIGURE = [=[
 # Runs `reconfig` as the superuser. The client may echo its input, so only its verdict is printed.
 password=$(</tmp/password)

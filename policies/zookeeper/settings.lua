@@ -46,10 +46,16 @@ function settings.fault(key, value)
   return common.fault(settings.RULES, key, value)
 end
 
+settings.MONITORING = {
+  ["metricsProvider.className"] = "org.apache.zookeeper.metrics.prometheus.PrometheusMetricsProvider",
+  ["metricsProvider.httpPort"] = names.METRICS_PORT,
+}
+
 ---@param config table<string, string|integer>?
+---@param more? neap.Settings Those of TLS and monitoring.
 ---@return string
-function settings.render(config)
-  local all = neap.merge(DEFAULTS, config, FIXED)
+function settings.render(config, more)
+  local all = neap.merge(DEFAULTS, config, FIXED, more)
   all[WORDS] = "conf,mntr,ruok,srvr" .. (all[WORDS] and "," .. all[WORDS] or "")
   return common.properties(all)
 end

@@ -2,12 +2,26 @@
 local cluster = require("spec.support.cluster")
 local figures = require("spec.support.figures")
 local nodes = require("spec.support.nodes")
+local process = require("spec.support.process")
 local wait = require("spec.support.wait")
 
 local zookeeper = {}
 
 --- Cheap to start, and small.
 zookeeper.JVM = { "-Xmx64m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData" }
+
+--- The options of a client whose certificate is in a folder, as the policy's page gives them.
+---@param folder string
+---@return string[]
+function zookeeper.tls(folder)
+  return {
+    "-Dzookeeper.client.secure=true",
+    "-Dzookeeper.clientCnxnSocket=org.apache.zookeeper.ClientCnxnSocketNetty",
+    ("-Dzookeeper.ssl.keyStore.location=%s/tls-combined.pem"):format(folder),
+    "-Dzookeeper.ssl.trustStore.location=/tls/ca.crt",
+    "-Dzookeeper.ssl.trustStore.type=PEM",
+  }
+end
 
 ---@param ns spec.Kubectl
 ---@param pod string
@@ -45,7 +59,7 @@ lib=(/apache-zookeeper-*/lib)
 mkfifo /tmp/commands
 java -cp "/conf:$lib/*" "$@" org.apache.zookeeper.ZooKeeperMain -server "$0:2181" -timeout 40000 </tmp/commands &
 exec 3>/tmp/commands 4<> <(:)
-for ((n = 1; ; n++)); do
+for ((n = FIRST; ; n++)); do
   if [ -e /tmp/stop ]; then break; fi
   echo "create /w$n" >&3
   read -rt 0.5 -u 4
@@ -64,12 +78,15 @@ Writer.__index = Writer
 ---@param ns spec.Kubectl
 ---@param service string
 ---@param node? string where it runs; drains leave it there
+---@param secret? string with a client's certificate; such a writer makes other nodes than one without
 ---@return spec.Writer
-function zookeeper.writer(ns, service, node)
+function zookeeper.writer(ns, service, node, secret)
   local container = {
     name = "writer",
     image = cluster.image("zookeeper39"),
-    command = { "bash", "-c", WRITE, service, table.unpack(zookeeper.JVM) },
+    command = process.argv("bash", "-c", WRITE, service, zookeeper.JVM, secret and zookeeper.tls("/tls")),
+    env = { { name = "FIRST", value = secret and "1000000" or "1" } },
+    volumeMounts = secret and { { name = "tls", mountPath = "/tls" } },
   }
   ns:create({
     apiVersion = "v1",
@@ -80,6 +97,7 @@ function zookeeper.writer(ns, service, node)
       restartPolicy = "Never",
       terminationGracePeriodSeconds = 1,
       containers = { container },
+      volumes = secret and { { name = "tls", secret = { secretName = secret } } },
     },
   })
   local self = setmetatable({ ns = ns, measured = 1 }, Writer)

@@ -55,6 +55,9 @@ spec:
         properties:
           spec:
             properties:
+              allowPlaintext:
+                description: "With tls: whether clients may do without it. By default, only if they could before."
+                type: boolean
               config:
                 additionalProperties:
                   x-kubernetes-int-or-string: true
@@ -98,6 +101,9 @@ spec:
                   pattern: ^-
                   type: string
                 type: array
+              monitoring:
+                description: Serves Prometheus' metrics on port 7000 of each server.
+                type: object
               pod:
                 description: Laid over each Pod. Containers, volumes and variables merge by name.
                 properties:
@@ -148,6 +154,40 @@ spec:
                     type: string
                   storageClassName:
                     description: For claims that do not exist yet.
+                    type: string
+                type: object
+              tls:
+                description: Turns TLS on. Without secretName, neap runs a CA for this parent.
+                properties:
+                  caGeneration:
+                    description: Set it above the number of the present CA to change the CA.
+                    maximum: 1000000
+                    minimum: 1
+                    type: integer
+                  caLifetime:
+                    description: "Of the CA: 1825d by default. It is changed when a third is left."
+                    pattern: ^([0-9]{1,6}[dhms]){1,4}$
+                    type: string
+                  lifetime:
+                    description: "Of a certificate: 90d by default. It is renewed when a third is left."
+                    pattern: ^([0-9]{1,6}[dhms]){1,4}$
+                    type: string
+                  names:
+                    description: Further DNS names and IP addresses for every certificate.
+                    items:
+                      maxLength: 253
+                      pattern: ^((\*\.)?[A-Za-z0-9]([-A-Za-z0-9]*[A-Za-z0-9])?(\.[A-Za-z0-9]([-A-Za-z0-9]*[A-Za-z0-9])?)*|[0-9A-Fa-f:]+)$
+                      type: string
+                    maxItems: 64
+                    type: array
+                  notice:
+                    description: "How long clients get to take up a new CA before it is used: 24h by default."
+                    pattern: ^([0-9]{1,6}[dhms]){1,4}$
+                    type: string
+                  secretName:
+                    description: Your own Secret, with tls.crt, tls.key and ca.crt, for all members.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                     type: string
                 type: object
             required:

@@ -60,6 +60,7 @@ rules:
   - configmaps
   - persistentvolumeclaims
   - pods
+  - secrets
   - services
   verbs:
   - get
@@ -88,6 +89,19 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - pods
+  verbs:
+  - patch
+- apiGroups:
+  - ""
+  resources:
+  - pods/exec
+  verbs:
+  - get
+  - create
+- apiGroups:
+  - ""
+  resources:
   - pods/eviction
   verbs:
   - create
@@ -97,13 +111,6 @@ rules:
   - pods
   verbs:
   - delete
-- apiGroups:
-  - ""
-  resources:
-  - pods/exec
-  verbs:
-  - get
-  - create
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

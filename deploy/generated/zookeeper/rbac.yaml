@@ -59,6 +59,7 @@ rules:
   - configmaps
   - persistentvolumeclaims
   - pods
+  - secrets
   - services
   verbs:
   - get
@@ -95,6 +96,19 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - pods
+  verbs:
+  - patch
+- apiGroups:
+  - ""
+  resources:
+  - pods/exec
+  verbs:
+  - get
+  - create
+- apiGroups:
+  - ""
+  resources:
   - pods/eviction
   verbs:
   - create
@@ -104,13 +118,6 @@ rules:
   - pods
   verbs:
   - delete
-- apiGroups:
-  - ""
-  resources:
-  - pods/exec
-  verbs:
-  - get
-  - create
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

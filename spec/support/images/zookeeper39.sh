@@ -8,7 +8,8 @@ source "$SUPPORT/sh/maven.sh"
 
 build() {
   local version=3.9.3
-  maven_jars "$1/apache-zookeeper-$version-bin/lib" org.apache.zookeeper:zookeeper:$version jline:jline:2.14.6 \
+  maven_jars "$1/apache-zookeeper-$version-bin/lib" org.apache.zookeeper:zookeeper{,-prometheus-metrics}:$version \
+    org.eclipse.jetty:jetty-servlet:9.4.57.v20241219 jline:jline:2.14.6 \
     ch.qos.logback:logback-classic:1.2.13 commons-cli:commons-cli:1.5.0 \
     io.dropwizard.metrics:metrics-core:4.1.12.1 org.xerial.snappy:snappy-java:1.1.10.5
   # Without this file, which the official image has too, every request is logged.
