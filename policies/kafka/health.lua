@@ -14,7 +14,9 @@ local health = {}
 ---@return neap.Observation
 local function in_quorum(ctx, set, m)
   local quorum, reason = admin.quorum(ctx, set)
-  local joined = quorum and quorum.caught_up[m.id] == true
+  local votes = quorum and (quorum.directories[m.id] or m.phase == "leaving" or m.phase == "left") and true
+    or false
+  local joined = quorum and quorum.caught_up[m.id] == true and votes
   return { healthy = joined, note = reason or not joined and "it is not in the quorum yet" or nil }
 end
 
@@ -71,11 +73,19 @@ end
 ---@return integer up
 ---@return integer all
 local function count(set, role)
-  local up, all = 0, nodes.with_role(set, role)
-  for _, m in ipairs(all) do
-    up = up + (members.main_ready(m) and 1 or 0)
+  local up, all = 0, 0
+  for _, m in ipairs(nodes.with_role(set, role)) do
+    if
+      role == "broker"
+      or set.founding
+      or m.phase == "active"
+      or m.phase == "leaving"
+      or not nodes.is_dynamic(set)
+    then
+      up, all = up + (members.main_ready(m) and 1 or 0), all + 1
+    end
   end
-  return up, #all
+  return up, all
 end
 
 ---Without a guard Kafka is asked nothing at rest, so only the Pods count.

@@ -3,6 +3,7 @@
 local neap = require("neap")
 local members = require("neap.members")
 local names = require("names")
+local rollout = require("neap.pki.rollout")
 local workload = require("neap.workload")
 
 local listeners = {}
@@ -51,6 +52,10 @@ local function node_ports(ctx)
     { name = "controller", port = names.CONTROLLER_PORT },
     { name = "replication", port = names.REPLICATION_PORT },
   }
+  if rollout.spec(ctx) then
+    table.insert(ports, { name = "controller-tls", port = names.CONTROLLER_TLS_PORT })
+    table.insert(ports, { name = "replication-tls", port = names.REPLICATION_TLS_PORT })
+  end
   for _, listener in ipairs(ctx.spec.listeners) do
     table.insert(ports, { name = listener.name, port = listener.port })
   end
@@ -74,6 +79,15 @@ function listeners.shared_services(ctx)
     table.insert(services, bootstrap)
   end
   return services
+end
+
+---Reaches some controller, whichever there are by then.
+---@param ctx neap.Context
+---@return neap.Object
+function listeners.quorum_service(ctx)
+  local controllers = neap.merge(selector(ctx), { [names.CONTROLLER_LABEL] = "true" })
+  local ports = { controller = names.CONTROLLER_PORT, ["controller-tls"] = names.CONTROLLER_TLS_PORT }
+  return workload.service(names.quorum(ctx), controllers, ports, { neap = { repair = true } })
 end
 
 ---@param ctx neap.Context

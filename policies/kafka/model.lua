@@ -1,7 +1,8 @@
 -- Kafka, for `neap simulate`. Each node runs on the configuration that its Pod mounts, and answers in Kafka's
--- protocol. The invariants: all nodes are of one cluster, no broker is unregistered while it has partitions, and
--- no partition loses its last copy that is in sync. `state.unsafe` lists the orderly stops that cost the quorum
--- or a partition's minimum of in-sync replicas.
+-- protocol. The invariants: all nodes are of one cluster and can talk to each other, no second quorum is founded, no
+-- broker is unregistered while it has partitions, no partition loses its last copy that is in sync, and a move is
+-- throttled, keeps the replicas and the racks, and leaves no throttle. `state.unsafe` lists the orderly stops that cost
+-- the quorum or a partition's minimum of in-sync replicas.
 --
 -- Commands: `topic` {topic, replicas, minIsr} (creates or reassigns; `replicas` has a list of ids for each
 -- partition), `lag` {pod, on, log} (it falls behind on partitions, or with `log: metadata` on the quorum's log),
@@ -10,6 +11,11 @@ local neap = require("neap")
 local answers = require("model.answers")
 local cluster = require("model.cluster")
 local clients = require("model.clients")
+local moves = require("model.moves")
+local names = require("names")
+local quorum = require("model.quorum")
+local security = require("model.security")
+local with_tls = require("neap.models.tls")
 
 ---@type neap.Model
 local model = {}
@@ -34,23 +40,28 @@ function model.started(state, pod, parent)
   for name, value in text:gmatch("([^=\n]+)=([^\n]*)") do
     config[name] = value
   end
-  local identity = ("%s %s"):format(cluster_id(pod), config["controller.quorum.voters"])
-  state.identity = state.identity or identity
-  if identity ~= state.identity then
-    state.broken = pod.name .. " has another cluster id or other voters than the rest"
+  state.identity = state.identity or cluster_id(pod)
+  if cluster_id(pod) ~= state.identity then
+    state.broken = pod.name .. " has another cluster id than the rest"
   end
-  state.voters = neap.array({})
-  for id in config["controller.quorum.voters"]:gmatch("(%d+)@") do
-    table.insert(state.voters, tonumber(id))
-  end
-  cluster.start(state, pod.name, {
+  local rack = (pod.object.metadata.annotations or {})["kafka.neap.dev/rack-label"]
+  local node = {
     id = tonumber(config["node.id"]),
     parent = parent.metadata.uid,
     controller = config["process.roles"]:find("controller") ~= nil,
     broker = config["process.roles"]:find("broker") ~= nil,
     minimum = tonumber(config["min.insync.replicas"] or "1"),
+    rack = rack and ((state.labels or {})[pod.node] or {})[rack],
     disk = pod.claims["data-" .. pod.name],
-  })
+  }
+  quorum.start(state, pod, node, config, pod.config[parent.metadata.name .. "-quorum"])
+  security.start(state, pod.name, node, config)
+  cluster.start(state, pod.name, node)
+end
+
+function model.node_changed(state, node, deleted)
+  state.labels = state.labels or {}
+  state.labels[node.metadata.name] = not deleted and node.metadata.labels or nil
 end
 
 function model.stopped(state, name, graceful)
@@ -67,7 +78,11 @@ end
 
 function model.step(state, now)
   cluster.prepare(state)
-  local view = { pods = {}, wake = cluster.advance(state, now) }
+  local clock, view = { now = now }, { pods = {} }
+  quorum.advance(state, clock)
+  cluster.advance(state, clock)
+  moves.advance(state, clock)
+  view.wake = clock.wake
   for name, node in pairs(state.nodes) do
     view.pods[name] = { ready = (node.unfenced or node.up and not node.broker) == true }
   end
@@ -79,12 +94,17 @@ function model.exec(state, request)
   if state.muted[request.pod] then
     return 124, "", ""
   end
-  local port = tonumber(request.command[#request.command])
-  local output = answers(state, request.pod, port, assert(neap.base64.decode((request.stdin:gsub("\n", "")))))
-  if not output then
-    return 1, "", "connect: Connection refused"
+  local port, replies = tonumber(request.command[#request.command]), {}
+  -- The release's script carries only one.
+  local ending = request.command[#request.command - 1] == "kafka-request" and "" or "."
+  for line in request.stdin:gmatch("[^\n]+") do
+    local output = answers(state, request.pod, port, assert(neap.base64.decode(line)))
+    if not output then
+      return 1, "", "connect: Connection refused"
+    end
+    table.insert(replies, output .. ending)
   end
-  return 0, output
+  return 0, table.concat(replies) .. "\n"
 end
 
 function model.command(state, command)
@@ -93,7 +113,7 @@ function model.command(state, command)
   if command.name == "topic" then
     return cluster.assign(state, command.topic, command.replicas, command.minIsr)
   elseif command.name == "primary" then
-    return cluster.move_leader(state, command.pod)
+    return quorum.move_leader(state, command.pod)
   elseif command.name == "lag" then
     state.lagging[command.log == "metadata" and "metadata" or "partitions"][command.pod] = on
   elseif command.name == "mute" then
@@ -123,9 +143,14 @@ local function ghost(state)
 end
 
 function model.check(state, settled)
-  return state.broken or settled and ghost(state) or nil
+  return state.broken or settled and (ghost(state) or moves.leftover(state)) or nil
 end
 
 model.outcome, model.offers = clients.outcome, clients.offers
 
-return model
+return with_tls(model, {
+  restarts = names.is_quorum_secret,
+  reloads = function(request)
+    return request.command and request.command[4] == "reload"
+  end,
+})

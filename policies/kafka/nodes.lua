@@ -1,13 +1,15 @@
--- Turns the pools into members. What must never change, the cluster's id and its voters, is part of every
--- entry, so it is stored on the claims and lasts exactly as long as the data.
+-- Turns the pools into members. What the disks depend on, such as the cluster's id, is part of every entry, so it
+-- is stored on the claims and lasts exactly as long as the data.
 local neap = require("neap")
+local members = require("neap.members")
 local names = require("names")
+local stages = require("security.stages")
 local workload = require("neap.workload")
 
 local nodes = {}
 
--- What is remembered of this many nodes fits the parent's record, even with the longest names.
-local MAX_AT_ONCE = 100
+-- A pass over this many nodes fits its limit of time.
+local MAX_AT_ONCE, MAX_AT_ONCE_WITH_TLS = 300, 100
 
 -- In place of a pool's name, for an id that no node may have.
 local RESERVED = ""
@@ -18,7 +20,8 @@ local RESERVED = ""
 ---@field broker? boolean
 ---@field controller? boolean
 ---@field cluster string The cluster's id.
----@field voters table<string, integer[]> The controllers' ids, by pool.
+---@field voters? table<string, integer[]> The ids of a static quorum, by pool. A dynamic one has none.
+---@field tls? integer The stage of TLS, if it is not 0.
 
 ---@param pool table
 ---@param role string
@@ -56,6 +59,21 @@ function nodes.with_role(set, role)
   end)
 end
 
+---The nodes, for what runs after their component. Nil if that has failed, or has not run.
+---@param ctx neap.Context
+---@return neap.Set?
+function nodes.set(ctx)
+  local set = members.get(ctx.name)
+  return set and set.entries and not set.repairing and set or nil
+end
+
+---Whether the member is to go for good.
+---@param m neap.Member
+---@return boolean
+function nodes.departs(m)
+  return (m.surplus or m.retired) == true
+end
+
 ---Since when a node that serves has, as text that sorts by time. A sidecar may keep its Pod from being ready.
 ---@param m neap.Member
 ---@return string
@@ -70,15 +88,27 @@ local function new_cluster_id(ctx)
   return neap.hash({ ctx.namespace, ctx.name, ctx.parent.metadata.uid }):sub(1, 21) .. "A"
 end
 
+---What the members that exist say of the cluster. While a change is written to their claims, the newer counts.
+---@param ctx neap.Context
 ---@param set neap.Set
----@return kafka.Entry?
-local function founded(set)
+---@return { cluster?: string, voters?: table<string, integer[]>, tls?: integer }
+local function founded(ctx, set)
+  local known, dynamic = {}, ctx.memory.quorum == "dynamic"
   for _, m in ipairs(set.members) do
-    if m.entry and m.entry.voters then
-      return m.entry --[[@as kafka.Entry]]
+    if m.entry and m.entry.cluster then
+      known.cluster, known.voters = known.cluster or m.entry.cluster, known.voters or m.entry.voters
+      known.tls = not m.retired and math.max(known.tls or 0, m.entry.tls or 0) or known.tls
+      dynamic = dynamic or not m.entry.voters
     end
   end
-  return nil
+  known.voters = not dynamic and known.voters or nil
+  return known
+end
+
+---@param set neap.Set
+---@return boolean
+function nodes.is_dynamic(set)
+  return set.entries ~= nil and not set.entries[1].voters
 end
 
 ---@param ctx neap.Context
@@ -105,7 +135,13 @@ local function check_quorum(ctx, voters)
   for index, pool in ipairs(ctx.spec.pools) do
     local count = #(voters[pool.name] or {})
     if count ~= (has(pool, "controller") and pool.replicas or 0) then
-      ctx:refuse(("spec.pools[%d].replicas: %s; it must stay %d"):format(index - 1, STATIC, count))
+      ctx:refuse(
+        ("spec.pools[%d].replicas: %s; it must stay %d, unless you run migrate-quorum"):format(
+          index - 1,
+          STATIC,
+          count
+        )
+      )
     end
   end
 end
@@ -156,7 +192,7 @@ local function by_worth(pool, pools, set)
   return ids
 end
 
----A pool loses its stranded brokers first, and then its highest ids. It grows by the lowest that are free.
+---A pool loses its stranded nodes first, and then its highest ids. It grows by the lowest that are free.
 ---@param pool table
 ---@param pools table<integer, string>
 ---@param set neap.Set
@@ -183,9 +219,10 @@ local function check_room(ctx, set, entries)
   for _, entry in ipairs(entries) do
     total = total + (set.by_name[entry.name] and 0 or 1)
   end
-  if total > math.max(MAX_AT_ONCE, #set.members) then
+  local most = stages.tls:memory(ctx) and MAX_AT_ONCE_WITH_TLS or MAX_AT_ONCE
+  if total > math.max(most, #set.members) then
     local message = "spec.pools: with those that have yet to leave there can be at most %d nodes, not %d"
-    ctx:refuse(message:format(MAX_AT_ONCE, total))
+    ctx:refuse(message:format(most, total))
   end
 end
 
@@ -193,17 +230,18 @@ end
 ---@param set neap.Set
 ---@return kafka.Entry[]
 function nodes.entries(ctx, set)
-  local known = founded(set)
+  local known = founded(ctx, set)
   check_roles(ctx, set)
-  if known then
+  if known.voters then
     check_quorum(ctx, known.voters)
   end
-  local cluster = known and known.cluster or new_cluster_id(ctx)
-  local pools = taken(ctx, set, known and known.voters or {})
-  local entries, voters, assigned = {}, {}, {}
+  stages.decide(ctx, known.tls)
+  local cluster = known.cluster or new_cluster_id(ctx)
+  local pools = taken(ctx, set, known.voters or {})
+  local entries, assigned = {}, {}
   for _, pool in ipairs(ctx.spec.pools) do
     local ids = assign(pool, pools, set)
-    assigned[pool.name], voters[pool.name] = ids, ids[1] and has(pool, "controller") and ids
+    assigned[pool.name] = ids
     for _, id in ipairs(ids) do
       table.insert(entries, {
         id = id,
@@ -212,7 +250,8 @@ function nodes.entries(ctx, set)
         controller = has(pool, "controller"),
         broker = has(pool, "broker"),
         cluster = cluster,
-        voters = voters,
+        voters = known.voters,
+        tls = stages.now.tls > 0 and stages.now.tls or nil,
       })
     end
   end

@@ -1,5 +1,5 @@
 -- What a broker's partitions say about stopping it.
-local admin = require("admin")
+local metadata = require("metadata")
 
 local partitions = {}
 
@@ -42,16 +42,39 @@ local function where(list, test)
   return found
 end
 
+---@param list kafka.Partition[]
+---@param m neap.Member
+---@return kafka.Partition[]
+local function on_broker(list, m)
+  return where(list, function(partition)
+    return has(partition.replicas, m.id)
+  end)
+end
+
 ---@param ctx neap.Context
 ---@param m neap.Member
 ---@param set neap.Set
 ---@return kafka.Partition[]?
 ---@return string? reason
 local function held_by(ctx, m, set)
-  local all, reason = admin.partitions(ctx, set)
-  return all and where(all, function(partition)
-    return has(partition.replicas, m.id)
-  end), reason
+  local seen, reason = metadata.held_by(ctx, set, { m.id })
+  if seen and seen.cut then
+    return nil, ("%s holds more partitions than can be listed"):format(m.name)
+  end
+  return seen and on_broker(seen.partitions, m), reason
+end
+
+---Has every partition that is under-replicated. Each of the others can do without any one broker.
+---@param ctx neap.Context
+---@param set neap.Set
+---@return kafka.Partition[]?
+---@return string? reason
+local function at_risk(ctx, set)
+  local seen, reason = metadata.overview(ctx, set)
+  if seen and seen.cut then
+    return nil, "more partitions are under-replicated than can be listed"
+  end
+  return seen and seen.partitions, reason
 end
 
 ---@param list kafka.Partition[] Those that object.
@@ -81,7 +104,7 @@ local function short_of_minimum(ctx, set, list, short)
   for _, partition in ipairs(list) do
     topics[partition.topic] = true
   end
-  local minimums, reason = admin.minimums(ctx, set, topics)
+  local minimums, reason = metadata.minimums(ctx, set, topics)
   return minimums and where(list, function(partition)
     return short(partition, minimums[partition.topic])
   end),
@@ -108,11 +131,11 @@ end
 ---Whether each partition of the broker can do without it.
 ---@type neap.MemberHook
 function partitions.can_spare(ctx, m, set)
-  local held, unknown = held_by(ctx, m, set)
-  if not held then
+  local list, unknown = at_risk(ctx, set)
+  if not list then
     return false, unknown
   end
-  return can_lose(ctx, set, held, m.id)
+  return can_lose(ctx, set, on_broker(list, m), m.id)
 end
 
 ---Only these can be short of their minimum, so a cluster that is well is asked for no setting.
@@ -128,11 +151,11 @@ end
 ---@return boolean
 ---@return string?
 function partitions.can_spare_any(ctx, set)
-  local all, unknown = admin.partitions(ctx, set)
-  if not all then
+  local list, unknown = at_risk(ctx, set)
+  if not list then
     return false, unknown
   end
-  return can_lose(ctx, set, where(all, under_replicated))
+  return can_lose(ctx, set, where(list, under_replicated))
 end
 
 ---Which partitions are known to refuse a producer that asks for `acks=all`.
@@ -140,7 +163,7 @@ end
 ---@param set neap.Set
 ---@return string? message
 function partitions.refusing(ctx, set)
-  local suspects = where(admin.partitions(ctx, set) or {}, under_replicated)
+  local suspects = where((metadata.overview(ctx, set) or {}).partitions or {}, under_replicated)
   local short = short_of_minimum(ctx, set, suspects, function(partition, minimum)
     return #partition.isr < math.min(minimum, #partition.replicas)
   end)
@@ -153,10 +176,9 @@ end
 ---@return integer? in_sync For how many partitions the broker is. Nil if that is unknown.
 ---@return integer held
 function partitions.count(ctx, m, set)
-  local held = held_by(ctx, m, set)
-  return held and #where(held, function(partition)
-    return has(partition.isr, m.id)
-  end), #(held or {})
+  local seen = metadata.overview(ctx, set)
+  local load = seen and seen.loads[m.id] or { held = 0, in_sync = 0 }
+  return seen and load.in_sync, load.held
 end
 
 ---Whether the broker's disk may be emptied. A copy that is in sync goes only while no other is missing, so a second
@@ -190,11 +212,13 @@ end
 
 ---@type neap.MemberHook
 function partitions.are_gone(ctx, m, set)
-  local held, unknown = held_by(ctx, m, set)
-  if not held then
-    return false, unknown
+  local seen, unknown = metadata.overview(ctx, set)
+  local load = seen and seen.loads[m.id]
+  if not (seen and load) then
+    return seen ~= nil, unknown
   end
-  return verdict(held, m.name .. " still holds %s")
+  local which = seen.all and name(on_broker(seen.partitions, m)) or load.held .. " partitions"
+  return false, ("%s still holds %s"):format(m.name, which)
 end
 
 return partitions

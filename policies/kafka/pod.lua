@@ -3,28 +3,22 @@ local neap = require("neap")
 local members = require("neap.members")
 local endpoints = require("endpoints")
 local listeners = require("listeners")
+local live = require("live")
+local monitoring = require("monitoring")
 local names = require("names")
 local nodes = require("nodes")
+local rack = require("rack")
+local security = require("security.schema")
 local settings = require("settings")
+local stages = require("security.stages")
+local start = require("start")
+local tls = require("security.tls")
+local voters = require("voters")
 local workload = require("neap.workload")
 
 local pod = {}
 
 local CONFIGURATION = "kafka.neap.dev/configuration"
-
--- No value of the spec is part of this text: they arrive as files, variables and arguments.
-local START = ([[
-set -eu
-# The kubelet's copy of the ConfigMap can be older than this Pod.
-until [ "$(cat /etc/kafka/neap/hash)" = "$CONFIGURATION" ]; do echo "waiting for the configuration"; sleep 2; done
-case $NODE_ADDRESS in *:*) NODE_ADDRESS="[$NODE_ADDRESS]" ;; esac
-sed "/^advertised\.listeners=/s/%s/$NODE_ADDRESS/g" /etc/kafka/neap/server.properties >/tmp/server.properties
-set -- java -cp "$CLASSPATH" -Dlog4j2.configurationFile=/etc/kafka/neap/log4j2.properties "$@"
-if [ ! -f %s/meta.properties ]; then
-  "$@" kafka.tools.StorageTool format --cluster-id="$CLUSTER_ID" --config=/tmp/server.properties
-fi
-exec "$@" kafka.Kafka /tmp/server.properties
-]]):format(names.NODE_ADDRESS, names.LOGS)
 
 local LOGGING = [[
 appender.out.type=Console
@@ -66,11 +60,19 @@ local function container(ctx, entry, pool, listening)
   for index, endpoint in ipairs(listening) do
     ports[index] = { name = endpoint.name, containerPort = endpoint.port }
   end
+  local script = start.script({
+    tls = stages.now.tls > 0,
+    named = entry.broker and tls.names_nodes(ctx),
+    rack = entry.broker and ctx.spec.rack ~= nil,
+    dynamic = not entry.voters,
+    controller = entry.controller,
+    monitoring = ctx.spec.monitoring ~= nil,
+  })
   return {
     name = names.CONTAINER,
     image = ctx.spec.image,
     imagePullPolicy = ctx.spec.imagePullPolicy,
-    command = { "bash", "-c", START, "kafka" },
+    command = { "bash", "-c", script, "kafka" },
     args = jvm_options(ctx, pool, resources),
     env = {
       { name = "CLASSPATH", value = "/opt/kafka/libs/*" },
@@ -83,7 +85,7 @@ local function container(ctx, entry, pool, listening)
     -- A broker opens its ports once it has recovered its logs and the controller has unfenced it.
     -- There is no liveness probe, since that recovery can take hours.
     readinessProbe = {
-      tcpSocket = { port = entry.broker and "replication" or "controller" },
+      tcpSocket = { port = endpoints.own(entry.broker and "replication" or "controller")[1].name },
       periodSeconds = 2,
       timeoutSeconds = 5,
     },
@@ -133,11 +135,35 @@ local function template(ctx, entry, main, config)
   }
 end
 
+---Lays what each feature needs over the Pod.
+---@param ctx neap.Context
+---@param entry kafka.Entry
+---@param plain table
+---@return table
+local function with_features(ctx, entry, plain)
+  local annotations =
+    neap.merge(stages.tls:annotations(stages.now.tls), stages.acls:annotations(stages.now.acls))
+  annotations[security.LISTENERS] = entry.broker and security.secured(ctx) or nil
+  local mount = { name = "quorum", mountPath = "/etc/kafka/quorum", readOnly = true }
+  local dynamic = {
+    containers = { { name = names.CONTAINER, volumeMounts = { mount } } },
+    volumes = { { name = "quorum", configMap = { name = names.quorum(ctx) } } },
+  }
+  return neap.merge(
+    plain,
+    { metadata = { annotations = annotations }, spec = not entry.voters and dynamic or nil },
+    entry.broker and ctx.spec.rack and rack.pod(ctx),
+    ctx.spec.monitoring and monitoring.pod(ctx)
+  )
+end
+
+---@param ctx neap.Context
 ---@param name string
 ---@param properties string
 ---@return neap.Object
-local function config_map(name, properties)
+local function config_map(ctx, name, properties)
   local data = { ["server.properties"] = properties, ["log4j2.properties"] = LOGGING }
+  data["metrics.yaml"] = ctx.spec.monitoring and monitoring.FILE
   data.hash = neap.hash(data)
   return workload.config_map(name, data)
 end
@@ -171,7 +197,7 @@ local G1 = {
   name = "g1",
   apply = function(improved)
     local main = improved.spec.containers[1]
-    if (main.command or {})[3] == START and (main.args or {})[1] and not may_name_collector(main) then
+    if start.is_own((main.command or {})[3]) and (main.args or {})[1] and not may_name_collector(main) then
       table.insert(main.args, 2, "-XX:+UseG1GC")
     end
   end,
@@ -194,7 +220,7 @@ end
 function pod.check(ctx)
   for index, pool in ipairs(ctx.spec.pools) do
     local entry = { id = 0, name = "", pool = pool.name, cluster = "", voters = {} }
-    local plain = template(ctx, entry, container(ctx, entry, pool, {}), config_map("", ""))
+    local plain = template(ctx, entry, container(ctx, entry, pool, {}), config_map(ctx, "", ""))
     local blueprint = { pod = plain, claims = { workload.claim("data", ctx.spec.storage, "spec.storage") } }
     workload.blueprint(ctx, nil, blueprint, overrides(ctx, pool, ("spec.pools[%d]"):format(index - 1)))
   end
@@ -203,13 +229,11 @@ end
 ---The Service comes first, then its address goes into the configuration, and only then is there a Pod.
 ---@param ctx neap.Context
 ---@param m neap.Member
----@return neap.Blueprint?
-function pod.blueprint(ctx, m)
-  local entry = m.entry --[[@as kafka.Entry?]]
-  if not entry then
-    return nil
-  end
-  local early = entry.broker and listeners.broker_services(ctx, m) or nil
+---@param set neap.Set
+---@param early neap.Object[]
+---@return neap.Blueprint
+local function describe(ctx, m, set, early)
+  local entry = m.entry --[[@as kafka.Entry]]
   local pool, path = nodes.pool(ctx, entry.pool)
   if not (pool and path) then
     return { early = early } -- its pool is gone, so it runs as it is until it can leave
@@ -221,11 +245,37 @@ function pod.blueprint(ctx, m)
   if not listening then
     return { early = early, claims = claims, waiting = waiting }
   end
-  local config = config_map(m.name, settings.properties(ctx, entry, pool, listening))
-  local plain = template(ctx, entry, container(ctx, entry, pool, listening), config)
+  local properties = settings.properties(ctx, entry, pool, listening)
+  local config = config_map(ctx, m.name, properties)
+  if config.data.hash ~= (m.pod and m.pod.metadata.annotations or {})[CONFIGURATION] then
+    config = config_map(ctx, m.name, live.file(ctx, m, set, pool, properties))
+  end
+  local plain =
+    with_features(ctx, entry, template(ctx, entry, container(ctx, entry, pool, listening), config))
   local blueprint =
     { early = early, claims = claims, objects = { config }, pod = plain, improvements = { G1 } }
   return workload.blueprint(ctx, m, blueprint, overrides(ctx, pool, path))
+end
+
+---What the nodes share comes with each controller, so it exists before any Pod needs it.
+---@param ctx neap.Context
+---@param m neap.Member
+---@param set? neap.Set
+---@return neap.Blueprint?
+function pod.blueprint(ctx, m, set)
+  if not m.entry then
+    return nil
+  end
+  set = set or assert(members.get(ctx.name))
+  local early = m.entry.broker and listeners.broker_services(ctx, m) or {}
+  if m.entry.controller and nodes.is_dynamic(set) then
+    table.move(voters.objects(ctx, set), 1, 2, #early + 1, early)
+  end
+  if m.entry.broker and ctx.spec.rack then
+    rack.check(ctx, m)
+  end
+  local blueprint = describe(ctx, m, set, early)
+  return stages.tls:memory(ctx) and tls.mount(ctx, m, set, blueprint) or blueprint
 end
 
 return pod

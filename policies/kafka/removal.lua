@@ -1,14 +1,16 @@
--- Removing a broker, a node's disk, or the whole cluster. People move the partitions; the policy only checks.
+-- Removing a node, a node's disk, or the whole cluster.
 local neap = require("neap")
 local admin = require("admin")
+local metadata = require("metadata")
 local names = require("names")
 local nodes = require("nodes")
 local partitions = require("partitions")
-local roll = require("roll")
+local protocol = require("protocol")
+local voters = require("voters")
 
 local removal = {}
 
----Only a person moves partitions. One who is at it gets the set's patience before the parent is Degraded.
+---Without `movePartitions`, a person moves them, and has the set's patience before the parent is Degraded.
 ---@param ctx neap.Context
 ---@param set neap.Set
 ---@param message string
@@ -24,34 +26,40 @@ local function report_blocked(ctx, set, message)
   end
 end
 
----The empty broker with the highest id, so that one that holds partitions does not hold up the others.
+---The empty node with the highest id, so that one that holds partitions does not hold up the others. The active
+---controller goes last.
 ---@param ctx neap.Context
 ---@param set neap.Set
 ---@return neap.Member?
 ---@return string? reason
 function removal.victim(ctx, set)
-  local known, unknown = admin.partitions(ctx, set)
+  local known, unknown = metadata.overview(ctx, set)
   if not known then
     return nil, unknown
   end
-  local reasons = {}
+  local reasons, last = {}, nil
   for index = #set.candidates, 1, -1 do
-    local empty, reason = partitions.are_gone(ctx, set.candidates[index], set)
-    if empty then
-      return set.candidates[index]
+    local m = set.candidates[index]
+    local empty, reason = partitions.are_gone(ctx, m, set)
+    if empty and m ~= assert(admin.led(ctx, set)).leader then
+      return m
     end
-    table.insert(reasons, 1, reason)
+    last = empty and m or last
+    table.insert(reasons, 1, reason or "")
+  end
+  if last or ctx.spec.movePartitions then
+    return last or set.candidates[#set.candidates]
   end
   local message = table.concat(reasons, "; ")
   report_blocked(ctx, set, message)
   return nil, message
 end
 
----A broker that has a successor leaves when a person has moved its partitions there.
+---A broker that has a successor leaves when its partitions have moved.
 ---@type neap.MemberHook
 local function stay_for_partitions(ctx, m, set)
   local empty, reason = partitions.are_gone(ctx, m, set)
-  if not empty and admin.partitions(ctx, set) then
+  if not (empty or ctx.spec.movePartitions) and metadata.overview(ctx, set) then
     local message = ("%s; it has a successor, so reassign them"):format(reason)
     report_blocked(ctx, set, message)
     return false, message
@@ -62,15 +70,20 @@ end
 ---A node whose claim is replaced comes back under its id, and copies everything from the others.
 ---@type neap.MemberHook
 function removal.can_leave(ctx, m, set)
-  if m.retired then
-    return stay_for_partitions(ctx, m, set)
-  elseif m.surplus then
-    return partitions.are_gone(ctx, m, set)
-  elseif nodes.is(m, "controller") then
-    local enough, reason = roll.other_voters(ctx, m, set, roll.majority)
+  if nodes.is(m, "controller") then
+    local enough, reason = voters.can_lose(ctx, m, set)
+    if not enough and m.replace and #nodes.with_role(set, "controller") == 1 then
+      local message =
+        "%s cannot be replaced: it is the only controller; add some, or remove the annotation neap.dev/replace"
+      set:raise("ReplaceBlocked", message, m.name)
+    end
     if not enough then
       return false, reason
     end
+  end
+  if nodes.departs(m) then
+    local empty, reason = (m.retired and stay_for_partitions or partitions.are_gone)(ctx, m, set)
+    return empty and not ctx.memory.batch, reason or "a batch of moves has yet to end"
   end
   local replicated, reason = partitions.are_replicated(ctx, m, set)
   if not replicated then
@@ -83,8 +96,9 @@ end
 ---Kafka places new partitions even on a stopped broker, for as long as it is registered.
 ---@type neap.MemberHook
 function removal.unregister(ctx, m, set)
-  if m.replace and not m.surplus then
-    return true
+  local dismissed, why = voters.dismiss(ctx, m, set) -- an addition may have landed after `leave`
+  if not dismissed or m.replace and not m.surplus then
+    return dismissed, why
   end
   local empty, reason = partitions.are_gone(ctx, m, set)
   if not empty then
@@ -92,10 +106,21 @@ function removal.unregister(ctx, m, set)
   end
   local registered, unknown = admin.registered(ctx, set)
   if registered and registered[m.id] then
-    admin.unregister(ctx, set, m)
+    local purpose = ("unregister broker %d"):format(m.id)
+    admin.change(ctx, set, { { protocol.UnregisterBroker, { id = m.id } }, reason = purpose })
     return false, "it is being unregistered"
   end
   return registered ~= nil, unknown
+end
+
+---A static quorum cannot take a new id. A dynamic one cannot without a leader.
+---@param ctx neap.Context
+---@param m neap.Member
+---@return boolean
+function removal.can_have_successor(ctx, m)
+  local set = nodes.set(ctx)
+  return not nodes.is(m, "controller")
+    or set ~= nil and nodes.is_dynamic(set) and voters.can_lose(ctx, m, set) == true
 end
 
 ---When the parent is deleted. Without a controller to ask, a broker cannot stop in good order, and waits minutes.

@@ -37,9 +37,9 @@ end
 ---@return boolean enough
 ---@return string? reason
 function roll.other_voters(ctx, m, set, needed)
-  local quorum, reason = admin.quorum(ctx, set)
-  if not (quorum and quorum.leader) then
-    return false, reason or "the quorum has no leader"
+  local quorum, reason = admin.led(ctx, set)
+  if not quorum then
+    return false, reason
   end
   local count, least, except = 0, needed(#quorum.voters), (m or quorum.leader).id
   for _, id in ipairs(quorum.voters) do

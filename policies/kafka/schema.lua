@@ -1,13 +1,15 @@
 local neap = require("neap")
 local members = require("neap.members")
+local monitoring = require("monitoring")
 local names = require("names")
+local security = require("security.schema")
 local settings = require("settings")
 local workload = require("neap.workload")
 
 local schema = {}
 
--- Half of what the parent's record holds, so that a whole pool can move to another name.
-local MAX_NODES = 50
+-- Each pass checks every certificate, within its limit of time.
+local MAX_NODES, MAX_WITH_TLS = 250, 80
 
 local RULES = "x-kubernetes-validations"
 
@@ -77,7 +79,7 @@ local pool = {
       type = "integer",
       minimum = 0,
       maximum = MAX_NODES,
-      description = "That of a pool of controllers cannot change.",
+      description = "That of a pool of controllers cannot change while the quorum is static.",
     },
     storage = neap.merge(
       workload.schema.storage("1Gi"),
@@ -101,12 +103,18 @@ local listener = {
     { "!(self.port in [9090, 9091])", "the ports 9090 and 9091 are the cluster's own" },
     { "!has(self.nodePort) || self.type != 'internal'", "nodePort does not apply to the type internal" },
     { "!has(self.advertisedHost) || self.type == 'nodeport'", "advertisedHost needs the type nodeport" },
-    { "!has(self.sourceRanges) || self.type == 'loadbalancer'", "sourceRanges needs the type loadbalancer" }
+    { "!has(self.sourceRanges) || self.type == 'loadbalancer'", "sourceRanges needs the type loadbalancer" },
+    {
+      "!has(self.authentication) || self.authentication != 'tls' || has(self.tls) && self.tls",
+      "authentication: tls needs tls: true",
+    }
   ),
   properties = {
     name = { type = "string", maxLength = 11, pattern = "^[a-z][a-z0-9]*$" },
     port = { type = "integer", minimum = 1024, maximum = 65535 },
     type = { type = "string", enum = { "internal", "nodeport", "loadbalancer" }, default = "internal" },
+    tls = security.listener.tls,
+    authentication = security.listener.authentication,
     nodePort = { type = "integer", minimum = 1, maximum = 65535, description = "Of the bootstrap Service." },
     advertisedHost = {
       type = "string",
@@ -130,6 +138,7 @@ local listener = {
 schema.spec = {
   type = "object",
   required = { "image", "pools", "listeners" },
+  [RULES] = rules({ "!has(self.users) || has(self.tls)", "users need tls" }),
   properties = {
     image = workload.schema.image(),
     imagePullPolicy = workload.schema.pull_policy(),
@@ -142,6 +151,21 @@ schema.spec = {
     resources = workload.schema.resources(),
     config = config("Settings of server.properties."),
     jvmOptions = jvm_options(),
+    tls = security.spec.tls,
+    users = security.spec.users,
+    movePartitions = { type = "boolean", description = "Empties a broker that is to leave." },
+    moveRate = {
+      type = "string",
+      pattern = "^[1-9][0-9]{0,5}(Ki|Mi|Gi|k|M|G)$",
+      description = "Bytes a second that a broker sends or takes for moves: 50Mi by default.",
+    },
+    rack = {
+      type = "string",
+      maxLength = 317,
+      pattern = "^([a-z0-9][-.a-z0-9]*/)?[A-Za-z0-9]([-._A-Za-z0-9]*[A-Za-z0-9])?$",
+      description = "The label of a broker's node that gives its rack, such as topology.kubernetes.io/zone.",
+    },
+    monitoring = monitoring.schema,
     disruption = members.disruption.schema(),
     fixedIds = workload.schema.fixed_ids(),
     pod = workload.schema.pod(),
@@ -169,6 +193,8 @@ local function check_pools(ctx)
   end
   if total > MAX_NODES then
     ctx:refuse(("spec.pools: there can be at most %d nodes, not %d"):format(MAX_NODES, total))
+  elseif total > MAX_WITH_TLS and ctx.spec.tls then
+    ctx:refuse(("spec.pools: with tls there can be at most %d nodes, not %d"):format(MAX_WITH_TLS, total))
   end
 end
 
@@ -181,6 +207,9 @@ local ONLY_FOR = {
 ---@param ctx neap.Context
 local function check_listeners(ctx)
   local ports = { [names.CONTROLLER_PORT] = "controller", [names.REPLICATION_PORT] = "replication" }
+  ports[names.CONTROLLER_TLS_PORT] = ctx.spec.tls and "controller-tls"
+  ports[names.REPLICATION_TLS_PORT] = ctx.spec.tls and "replication-tls"
+  ports[names.METRICS_PORT] = ctx.spec.monitoring and "for metrics"
   for index, each in ipairs(ctx.spec.listeners) do
     local field = ("spec.listeners[%d]"):format(index - 1)
     if each.name == "controller" or each.name == "replication" then
@@ -206,6 +235,7 @@ function schema.check(ctx)
   end
   check_pools(ctx)
   check_listeners(ctx)
+  security.check(ctx)
   settings.check(ctx, ctx.spec.config, "spec.config")
 end
 

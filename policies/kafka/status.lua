@@ -1,6 +1,7 @@
 local neap = require("neap")
 local members = require("neap.members")
 local listeners = require("listeners")
+local moves = require("moves")
 local names = require("names")
 local nodes = require("nodes")
 
@@ -70,6 +71,8 @@ return function(ctx)
   end
   return {
     clusterId = set.entries[1].cluster,
+    quorum = nodes.is_dynamic(set) and "dynamic" or "static",
+    partitionsToMove = moves.left,
     healthyControllers = healthy(set, "controller"),
     healthyBrokers = healthy(set, "broker"),
     listeners = described,

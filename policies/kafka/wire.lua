@@ -1,13 +1,13 @@
 -- The encoding of Kafka's "flexible" message versions.
 --
 -- A type is the name of a primitive, `{ each = TYPE }` for an array, or a list of `{ name, TYPE }` for a structure.
--- Null strings and arrays are nil. Tagged fields are skipped, which is what they are for.
+-- Null strings and arrays are nil. Tagged fields are skipped, unless the structure has them in `tags`, by number.
 local wire = {}
 
 ---@alias kafka.Type string|table
 
-local FIXED = { int8 = ">i1", int16 = ">i2", int32 = ">i4", int64 = ">i8", uuid = "c16" }
-local ZERO = { int8 = 0, int16 = 0, int32 = 0, int64 = 0, uuid = "" }
+local FIXED = { int8 = ">i1", int16 = ">i2", uint16 = ">I2", int32 = ">i4", int64 = ">i8", uuid = "c16" }
+local ZERO = { int8 = 0, int16 = 0, uint16 = 0, int32 = 0, int64 = 0, uuid = "" }
 
 ---@param number integer
 ---@return string
@@ -31,7 +31,15 @@ function wire.encode(shape, value)
   for index, part in ipairs(shape.each and value or shape) do
     parts[index] = shape.each and wire.encode(shape.each, part) or wire.encode(part[2], value[part[1]])
   end
-  return shape.each and varint(#value + 1) .. table.concat(parts) or table.concat(parts) .. "\0"
+  if shape.each then
+    return varint(#value + 1) .. table.concat(parts)
+  end
+  local tagged = {}
+  for tag, field in pairs(shape.tags or {}) do
+    local bytes = wire.encode(field[2], value[field[1]])
+    table.insert(tagged, varint(tag) .. varint(#bytes) .. bytes)
+  end
+  return table.concat(parts) .. varint(#tagged) .. table.concat(tagged)
 end
 
 ---@param bytes string
@@ -50,14 +58,22 @@ local function read_varint(bytes, at)
   error("a number is too long")
 end
 
+local read
+
+---@param tags table? The fields to read, by tag.
+---@param value table? Gets them.
 ---@param bytes string
 ---@param at integer
 ---@return integer next
-local function skip_tags(bytes, at)
-  local count, size
+local function read_tags(tags, value, bytes, at)
+  local count, tag, size
   count, at = read_varint(bytes, at)
   for _ = 1, count do
-    size, at = read_varint(bytes, select(2, read_varint(bytes, at)))
+    tag, at = read_varint(bytes, at)
+    size, at = read_varint(bytes, at)
+    if value and tags and tags[tag] then
+      value[tags[tag][1]] = read(tags[tag][2], bytes, at)
+    end
     at = at + size
   end
   return at
@@ -68,7 +84,7 @@ end
 ---@param at integer
 ---@return any value
 ---@return integer next
-local function read(shape, bytes, at)
+function read(shape, bytes, at)
   if FIXED[shape] then
     return string.unpack(FIXED[shape], bytes, at)
   end
@@ -77,7 +93,7 @@ local function read(shape, bytes, at)
     for index = 1, #shape do
       value[shape[index][1]], at = read(shape[index][2], bytes, at)
     end
-    return value, skip_tags(bytes, at)
+    return value, read_tags(shape.tags, value, bytes, at)
   end
   local length
   length, at = read_varint(bytes, at)
@@ -99,7 +115,7 @@ end
 ---@return table? value Nil unless it ends exactly where the bytes do.
 function wire.decode(shape, bytes, at)
   local ok, value, after = pcall(function()
-    return read(shape, bytes, skip_tags(bytes, at))
+    return read(shape, bytes, read_tags(nil, nil, bytes, at))
   end)
   return ok and after == #bytes + 1 and value or nil
 end

@@ -7,14 +7,6 @@ local wait = require("spec.support.wait")
 
 local PARENT, NODES, SLOW = "kafkacluster/k", "neap.dev/set=k", 600
 
-local function incarnations(ns)
-  local found = {}
-  for _, pod in ipairs(ns:list("pods", NODES)) do
-    found[pod.metadata.name] = { pod.metadata.uid, pod.status.containerStatuses[1].restartCount }
-  end
-  return found
-end
-
 local function await_waiting(ns, text)
   wait.eventually(function()
     local message = ns:condition(PARENT, "Ready").message
@@ -63,7 +55,7 @@ describe("Kafka, under a producer that uses the node ports,", function()
   end)
 
   it("grows from one broker to three without restarting the first", function()
-    local before = incarnations(ns)["k-both-0"]
+    local before = kafka.incarnations(ns)["k-both-0"]
     ns:patch(PARENT, { spec = { pools = pools(2) } })
     ns:await_condition(PARENT, "Ready", "True", SLOW)
 
@@ -79,7 +71,7 @@ describe("Kafka, under a producer that uses the node ports,", function()
     reassign({ orders = { { 0, 1, 2 }, { 1, 2, 0 }, { 2, 0, 1 } } })
     client:await_in_sync(3)
     client:await_writes()
-    assert.same(before, incarnations(ns)["k-both-0"])
+    assert.same(before, kafka.incarnations(ns)["k-both-0"])
   end)
 
   it("waits with a roll that would break the minimum ISR, and then loses no acknowledged record", function()
@@ -89,12 +81,12 @@ describe("Kafka, under a producer that uses the node ports,", function()
     kafka.await_budget(ns, 0)
     figures.note("from Kafka's loss of an in-sync replica to the closed budget", wait.now() - behind)
     assert.matches("disruption budget", kafka.evict(ns, "k-more-1").stderr)
-    local before, pods = incarnations(ns), ns:watch("pods", NODES)
+    local before, pods = kafka.incarnations(ns), ns:watch("pods", NODES)
     ns:patch(PARENT, { spec = { image = cluster.image("kafka", 2) } })
     await_waiting(ns, "cannot restart k-both-0 yet: too few replicas would be in sync for orders-0, orders-1")
     client:await_writes()
     neap:assert_no_writes(neap:settle(), 5)
-    assert.same(before, incarnations(ns))
+    assert.same(before, kafka.incarnations(ns))
 
     kafka.signal(ns, "k-more-2", "CONT")
     ns:await_condition(PARENT, "Ready", "True", 2 * SLOW)
@@ -104,16 +96,16 @@ describe("Kafka, under a producer that uses the node ports,", function()
   end)
 
   it("keeps a broker that holds partitions, and removes and unregisters it once they are moved", function()
-    local before = incarnations(ns)
+    local before = kafka.incarnations(ns)
     ns:patch(PARENT, { spec = { pools = pools(1) } })
     await_waiting(ns, "orders-0, orders-1, orders-2")
     assert.matches("^k%-more%-2 still holds ", ns:condition(PARENT, "ScaleDownBlocked").message)
-    assert.same(before, incarnations(ns))
+    assert.same(before, kafka.incarnations(ns))
 
     reassign({ orders = { { 0, 1 }, { 1, 0 }, { 0, 1 } }, __consumer_offsets = { { 0 } } })
     ns:await_condition(PARENT, "Ready", "True", SLOW)
     before["k-more-2"] = nil
-    assert.same(before, incarnations(ns))
+    assert.same(before, kafka.incarnations(ns))
     ns:await_gone("service/k-more-2-external")
 
     local ids = {}

@@ -99,6 +99,12 @@ spec:
                         type: string
                       description: For the listener's Services.
                       type: object
+                    authentication:
+                      description: It needs spec.users, and cannot change. None by default.
+                      enum:
+                      - scram-sha-512
+                      - tls
+                      type: string
                     name:
                       maxLength: 11
                       pattern: ^[a-z][a-z0-9]*$
@@ -118,6 +124,9 @@ spec:
                         format: cidr
                         type: string
                       type: array
+                    tls:
+                      description: It needs spec.tls, and cannot change.
+                      type: boolean
                     type:
                       default: internal
                       enum:
@@ -140,11 +149,28 @@ spec:
                     rule: "!has(self.advertisedHost) || self.type == 'nodeport'"
                   - message: sourceRanges needs the type loadbalancer
                     rule: "!has(self.sourceRanges) || self.type == 'loadbalancer'"
+                  - message: "authentication: tls needs tls: true"
+                    rule: "!has(self.authentication) || self.authentication != 'tls' || has(self.tls) && self.tls"
                 minItems: 1
                 type: array
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              monitoring:
+                description: Serves Prometheus' metrics on port 9404 of each node.
+                properties:
+                  agent:
+                    description: The JMX exporter's jar. By default, /opt/kafka/libs/jmx_prometheus_javaagent*.jar.
+                    pattern: ^/[A-Za-z0-9_./-]+$
+                    type: string
+                type: object
+              movePartitions:
+                description: Empties a broker that is to leave.
+                type: boolean
+              moveRate:
+                description: "Bytes a second that a broker sends or takes for moves: 50Mi by default."
+                pattern: ^[1-9][0-9]{0,5}(Ki|Mi|Gi|k|M|G)$
+                type: string
               pod:
                 description: Laid over each Pod. Containers, volumes and variables merge by name.
                 properties:
@@ -201,8 +227,8 @@ spec:
                           x-kubernetes-preserve-unknown-fields: true
                       type: object
                     replicas:
-                      description: That of a pool of controllers cannot change.
-                      maximum: 50
+                      description: That of a pool of controllers cannot change while the quorum is static.
+                      maximum: 250
                       minimum: 0
                       type: integer
                     resources:
@@ -258,6 +284,11 @@ spec:
                   rule: self.exists(p, p.replicas > 0 && 'controller' in p.roles)
                 - message: at least one node must have the role broker
                   rule: self.exists(p, p.replicas > 0 && 'broker' in p.roles)
+              rack:
+                description: The label of a broker's node that gives its rack, such as topology.kubernetes.io/zone.
+                maxLength: 317
+                pattern: ^([a-z0-9][-.a-z0-9]*/)?[A-Za-z0-9]([-._A-Za-z0-9]*[A-Za-z0-9])?$
+                type: string
               resources:
                 description: Requests and limits of the main container.
                 properties:
@@ -286,11 +317,115 @@ spec:
                     description: For claims that do not exist yet.
                     type: string
                 type: object
+              tls:
+                description: Turns TLS on. Without secretName, neap runs a CA for this parent.
+                properties:
+                  caGeneration:
+                    description: Set it above the number of the present CA to change the CA.
+                    maximum: 1000000
+                    minimum: 1
+                    type: integer
+                  caLifetime:
+                    description: "Of the CA: 1825d by default. It is changed when a third is left."
+                    pattern: ^([0-9]{1,6}[dhms]){1,4}$
+                    type: string
+                  lifetime:
+                    description: "Of a certificate: 90d by default. It is renewed when a third is left."
+                    pattern: ^([0-9]{1,6}[dhms]){1,4}$
+                    type: string
+                  names:
+                    description: Further DNS names and IP addresses for every certificate.
+                    items:
+                      maxLength: 253
+                      pattern: ^((\*\.)?[A-Za-z0-9]([-A-Za-z0-9]*[A-Za-z0-9])?(\.[A-Za-z0-9]([-A-Za-z0-9]*[A-Za-z0-9])?)*|[0-9A-Fa-f:]+)$
+                      type: string
+                    maxItems: 64
+                    type: array
+                  notice:
+                    description: "How long clients get to take up a new CA before it is used: 24h by default."
+                    pattern: ^([0-9]{1,6}[dhms]){1,4}$
+                    type: string
+                  secretName:
+                    description: Your own Secret, with tls.crt, tls.key and ca.crt, for all members.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    type: string
+                type: object
+              users:
+                description: With them, whatever their ACLs do not allow is denied. They need spec.tls.
+                items:
+                  properties:
+                    acls:
+                      items:
+                        properties:
+                          name:
+                            description: Of one resource, or * for all.
+                            maxLength: 255
+                            minLength: 1
+                            type: string
+                          operations:
+                            items:
+                              enum:
+                              - All
+                              - Alter
+                              - AlterConfigs
+                              - ClusterAction
+                              - Create
+                              - Delete
+                              - Describe
+                              - DescribeConfigs
+                              - IdempotentWrite
+                              - Read
+                              - Write
+                              type: string
+                            maxItems: 11
+                            minItems: 1
+                            type: array
+                          prefix:
+                            description: In place of name.
+                            maxLength: 255
+                            minLength: 1
+                            type: string
+                          resource:
+                            enum:
+                            - cluster
+                            - group
+                            - topic
+                            - transactionalId
+                            type: string
+                        required:
+                        - resource
+                        - operations
+                        type: object
+                      maxItems: 100
+                      type: array
+                    authentication:
+                      description: scram-sha-512 by default.
+                      enum:
+                      - scram-sha-512
+                      - tls
+                      type: string
+                    name:
+                      description: ANONYMOUS stands for the clients of listeners without authentication.
+                      maxLength: 63
+                      pattern: ^(ANONYMOUS|[a-z0-9]([-a-z0-9]*[a-z0-9])?)$
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 200
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
             required:
             - image
             - pools
             - listeners
             type: object
+            x-kubernetes-validations:
+            - message: users need tls
+              rule: "!has(self.users) || has(self.tls)"
           status:
             type: object
             x-kubernetes-preserve-unknown-fields: true

@@ -59,6 +59,7 @@ rules:
   - configmaps
   - persistentvolumeclaims
   - pods
+  - secrets
   - services
   verbs:
   - get
@@ -111,6 +112,12 @@ rules:
   - pods
   verbs:
   - delete
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - patch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -1,6 +1,7 @@
 -- What the model's clients see, and what they may do.
 local shared = require("neap.models.shared")
 local cluster = require("model.cluster")
+local quorum = require("model.quorum")
 
 local clients = { WIPED = "wiped" }
 
@@ -19,7 +20,7 @@ end
 local function quorum_outage(state)
   local voters, present = #(state.voters or {}), 0
   for name, node in pairs(state.nodes) do
-    present = present + (node.controller and cluster.follows(state, name) and 1 or 0)
+    present = present + (quorum.votes(state, node) and quorum.follows(state, name) and 1 or 0)
   end
   return voters > 2 and 2 * present <= voters and ("%d of %d controllers are in sync"):format(present, voters)
     or nil
@@ -30,17 +31,18 @@ end
 ---@param outcome neap.ModelOutcome
 ---@param title string
 ---@param partition table
----@param minimum integer?
-local function judge_partition(state, outcome, title, partition, minimum)
+---@param topic table
+local function judge_partition(state, outcome, title, partition, topic)
   local brokers, live, kept = serving(state), 0, false
   for _, id in ipairs(partition.isr) do
     live, kept = live + (brokers[id] and 1 or 0), kept or state.disks[tostring(id)] ~= clients.WIPED
   end
-  minimum = minimum or (select(2, next(brokers)) or {}).minimum or 1
+  local minimum, copies =
+    cluster.minimum(state, topic, select(2, next(brokers))), #(partition.from or partition.replicas)
   if not kept then
     outcome.losses[title] = ("no disk has all of %s"):format(title)
   end
-  if live < (#partition.replicas > minimum and minimum or math.min(#partition.replicas - 1, 1)) then
+  if live < (copies > minimum and minimum or math.min(copies - 1, 1)) then
     outcome.outages[title] = ("%s has %d replicas in sync"):format(title, live)
   end
 end
@@ -52,7 +54,7 @@ function clients.outcome(state, parent)
   local outcome, size = { losses = {}, outages = { quorum = quorum_outage(state) } }, 0
   for name, topic in pairs(state.topics) do
     for index, partition in ipairs(topic.partitions) do
-      judge_partition(state, outcome, ("%s-%d"):format(name, index - 1), partition, topic.minimum)
+      judge_partition(state, outcome, ("%s-%d"):format(name, index - 1), partition, topic)
     end
   end
   for _, pool in ipairs(parent.spec.pools) do

@@ -1,14 +1,29 @@
--- The model's nodes, quorum and partitions. Ids are numbers in lists, and text where they are keys.
+-- The model's nodes and partitions. Ids are numbers in lists, and text where they are keys.
 local neap = require("neap")
+local quorum = require("model.quorum")
 local shared = require("neap.models.shared")
 
 local cluster = {}
 
-local START, ELECT, UNFENCE, CATCH_UP = 3, 1, 1, 8
+local UNFENCE, CATCH_UP = 1, 8
+
+local TABLES = {
+  "nodes",
+  "topics",
+  "disks",
+  "registered",
+  "muted",
+  "garbled",
+  "listeners",
+  "racks",
+  "settings",
+  "acls",
+  "passwords",
+}
 
 ---@param state table
 function cluster.prepare(state)
-  for _, key in ipairs({ "nodes", "topics", "disks", "registered", "muted", "garbled" }) do
+  for _, key in ipairs(TABLES) do
     state[key] = state[key] or {}
   end
   state.lagging = state.lagging or { metadata = {}, partitions = {} }
@@ -37,23 +52,54 @@ local function each_partition(state, visit)
   end
 end
 
+cluster.position, cluster.each_partition = position, each_partition
+
 ---@param state table
----@param name string
----@return boolean
-function cluster.follows(state, name)
-  local node = state.nodes[name]
-  return node ~= nil and node.up == true and not state.lagging.metadata[name]
+---@param id integer
+---@return table? node If it serves.
+---@return string? name
+function cluster.broker(state, id)
+  for name, node in pairs(state.nodes) do
+    if node.id == id and node.unfenced then
+      return node, name
+    end
+  end
+  return nil
 end
 
 ---@param state table
----@param counts fun(name: string, node: table): any
+---@param id integer
 ---@return boolean
-local function majority(state, counts)
-  local present = 0
-  for name, node in pairs(state.nodes) do
-    present = present + (node.controller and counts(name, node) and 1 or 0)
+function cluster.keeps_up(state, id)
+  local node, name = cluster.broker(state, id)
+  return node ~= nil and node.synced == true and not state.lagging.partitions[name]
+end
+
+---The topic's own minimum of in-sync replicas, or else the cluster's, or else that of a node's file.
+---@param state table
+---@param topic table
+---@param node table?
+---@return integer
+function cluster.minimum(state, topic, node)
+  local stored = ((state.settings or {})["broker "] or {})["min.insync.replicas"]
+  return topic.minimum or tonumber(stored or "") or (node or {}).minimum or 1
+end
+
+---A partition keeps its leader for as long as that serves and is in sync.
+---@param state table
+function cluster.elect(state)
+  local serving = {}
+  for _, node in pairs(state.nodes) do
+    serving[node.id] = node.unfenced
   end
-  return 2 * present > #(state.voters or {})
+  each_partition(state, function(partition)
+    local leader = partition.leader
+    leader = leader and serving[leader] and position(partition.isr, leader) and leader or nil
+    for _, id in ipairs(partition.replicas) do
+      leader = leader or serving[id] and position(partition.isr, id) and id or nil
+    end
+    partition.leader = leader
+  end)
 end
 
 ---@param state table
@@ -91,15 +137,14 @@ end
 ---@param name string
 ---@param node table
 local function audit_stop(state, name, node)
-  local quorate = majority(state, function(other)
-    return other ~= name and cluster.follows(state, other)
+  local quorate = quorum.majority(state, function(other)
+    return other ~= name and quorum.follows(state, other)
   end)
-  if node.controller and state.leader and #state.voters > 2 and not quorate then
+  if quorum.votes(state, node) and state.leader and #state.voters > 2 and not quorate then
     table.insert(state.unsafe, name .. " was needed for the quorum")
   end
   each_partition(state, function(partition, title, topic)
-    local minimum = topic.minimum or node.minimum
-    local needed = math.min(minimum, #partition.replicas - 1)
+    local needed = math.min(cluster.minimum(state, topic, node), #(partition.from or partition.replicas) - 1)
     if #partition.isr <= needed and position(partition.isr, node.id) then
       table.insert(state.unsafe, ("%s was needed for %s"):format(name, title))
     end
@@ -120,26 +165,6 @@ function cluster.stop(state, name, graceful)
   state.nodes[name] = nil
 end
 
----@param state table
----@param clock table
-local function elect(state, clock)
-  local quorate = majority(state, function(_, node)
-    return node.up
-  end)
-  if not quorate then
-    state.leader, state.due = nil, nil
-  elseif not (state.nodes[state.leader or ""] or {}).up then
-    state.leader = nil
-    local ready = shared.elapsed(clock, state, ELECT)
-    for name, node in pairs(ready and state.nodes or {}) do
-      if node.controller and cluster.follows(state, name) then
-        state.leader, state.epoch = name, state.epoch + 1
-        break
-      end
-    end
-  end
-end
-
 ---A broker is ready well before its replicas are back in sync.
 ---@param state table
 ---@param clock table
@@ -150,13 +175,14 @@ local function run_broker(state, clock, name, node)
   if not node.unfenced then
     return
   end
-  state.registered[tostring(node.id)] = true
+  state.registered[tostring(node.id)], state.racks[tostring(node.id)], state.has_served =
+    true, node.rack, true
   node.synced = node.synced or shared.elapsed(clock, node, CATCH_UP)
   if state.lagging.partitions[name] then
     drop_from_isr(state, node.id)
   elseif node.synced then
     each_partition(state, function(partition)
-      if position(partition.replicas, node.id) and not position(partition.isr, node.id) then
+      if position(partition.from or partition.replicas, node.id) and not position(partition.isr, node.id) then
         table.insert(partition.isr, node.id)
       end
     end)
@@ -164,20 +190,13 @@ local function run_broker(state, clock, name, node)
 end
 
 ---@param state table
----@param now number
----@return number? wake
-function cluster.advance(state, now)
-  local clock = { now = now }
-  for _, node in pairs(state.nodes) do
-    node.up = node.up or shared.elapsed(clock, node, START)
-  end
-  elect(state, clock)
+---@param clock table
+function cluster.advance(state, clock)
   for name, node in pairs(state.leader and state.nodes or {}) do
     if node.broker and node.up then
       run_broker(state, clock, name, node)
     end
   end
-  return clock.wake
 end
 
 ---@param state table
@@ -196,17 +215,6 @@ function cluster.assign(state, name, replicas, minimum)
     partitions[index] = { replicas = neap.merge(ids), isr = neap.merge(ids) }
   end
   state.topics[name] = { partitions = partitions, minimum = minimum or (state.topics[name] or {}).minimum }
-  return nil
-end
-
----@param state table
----@param name string
----@return string? refusal
-function cluster.move_leader(state, name)
-  if not (state.leader and cluster.follows(state, name) and state.nodes[name].controller) then
-    return name .. " is not a controller in a quorum"
-  end
-  state.leader, state.epoch = name, state.epoch + 1
   return nil
 end
 
