@@ -1,5 +1,6 @@
 -- What the bookies say over HTTP, and whether one of them may stop.
 local neap = require("neap")
+local members = require("neap.members")
 local names = require("names")
 local settings = require("settings")
 
@@ -81,7 +82,8 @@ end
 ---@return string
 local function enough(ctx, set, left)
   local needed = math.min(settings.ensemble_size(ctx), #set.members - 1)
-  return left >= needed, ("new ledgers need %d writable bookies, and %d would be left"):format(needed, left)
+  return left >= needed,
+    ("new ledgers need %d bookies, and the other writable bookies are %d"):format(needed, left)
 end
 
 ---@param ctx neap.Context
@@ -101,12 +103,25 @@ local function whole(ctx, set, m)
     lacking and "some ledgers are under-replicated" or "it is unknown whether ledgers are under-replicated"
 end
 
----All other bookies are up, and every ledger has all its copies. Only a drain also waits for a bookie that is
----read-only: a roll may bring what makes it writable again.
+---Those that are not writable go first: a roll may bring what makes them so again.
+---@param ctx neap.Context
+---@param outdated neap.Member[]
+---@param set neap.Set
+---@return neap.Member[]
+function bookies.order(ctx, outdated, set)
+  local modes, first, last = bookies.modes(ctx, set), {}, {}
+  for _, m in ipairs(members.defaults.order(ctx, outdated, set)) do
+    table.insert(modes[m.name] == "writable" and last or first, m)
+  end
+  return table.move(last, 1, #last, #first + 1, first)
+end
+
+---All other bookies are up, every ledger has all its copies, and enough stay writable.
 ---@type neap.MemberHook
 function bookies.can_disrupt(ctx, m, set)
   local ok, reason = whole(ctx, set, m)
-  if ok and m.draining then
+  -- For a replacement, `can_leave` asks for more.
+  if ok and (m.draining or not m.replace and bookies.modes(ctx, set)[m.name] == "writable") then
     return enough(ctx, set, bookies.writable(ctx, set, m))
   end
   return ok, reason

@@ -1,14 +1,17 @@
 -- Pulsar, for `neap simulate`. A server or Job gets going only when what it needs is there. The invariants, beside
 -- ZooKeeper's: no bookie is decommissioned while it is writable, none leaves with ledgers or a cookie, and
--- the tiers take a new image in the order that Pulsar supports.
+-- the tiers take a new image in the order that Pulsar supports, and each server can talk to those that it needs.
 --
 -- Commands, beside ZooKeeper's: `ledgers` {ensemble} (the widest that any ledger has), `under-replicated` {on},
 -- `full` {pod, on} (a bookie is read-only for lack of space), `writable` {pod} (someone makes it so), `stall` {on}
 -- (ledgers cannot be copied), `garble` {path, status, body} (the bookies' answer; with no `path`, they recover).
 local shared = require("neap.models.shared")
-local zookeeper = require("neap.policies.zookeeper.model")
+local zookeeper = require("neap.policies.zookeeper.model").plain
+local names = require("names")
 local scripts = require("scripts")
+local security = require("model.security")
 local storage = require("model.storage")
+local with_tls = require("neap.models.tls")
 
 ---@type neap.Model
 local model = {}
@@ -53,7 +56,8 @@ function model.started(state, pod, parent)
   local container = pod.object.spec.containers[1]
   check_upgrade(state, pod.name, container, parent.spec or {})
   if container.name == "zookeeper" then
-    return zookeeper.started(state.zookeeper, pod, parent)
+    zookeeper.started(state.zookeeper, pod, parent)
+    return security.check(state)
   end
   local server = { kind = container.name, env = {}, config = {}, disk = pod.claims["journal-" .. pod.name] }
   for name, script in pairs(container.name == "job" and scripts or {}) do
@@ -65,8 +69,10 @@ function model.started(state, pod, parent)
   for _, key in ipairs({ "advertisedAddress", "bookiePort", "managedLedgerDefaultEnsembleSize" }) do
     server.config[key] = ("\n" .. (server.env.CONFIGURATION or "")):match("\n" .. key .. "=([^\n]*)")
   end
+  server.speaks = container.name ~= "job" and security.read(container, server.env.CONFIGURATION or "") or nil
   server.env.CONFIGURATION, server.job = nil, container.name == "job" or nil
   state.servers[pod.name] = server
+  security.check(state)
 end
 
 function model.stopped(state, name, graceful)
@@ -155,6 +161,8 @@ function model.exec(state, request)
   local server = state.servers[request.pod]
   if not server then
     return zookeeper.exec(state.zookeeper, request)
+  elseif request.command[4] == "admin" then
+    return 0, server.up and security.answer(state, table.unpack(request.command, 5)) or ""
   end
   local disk = state.disks[server.disk] or {}
   disk.leaving = disk.leaving or request.command[1] == "touch" or nil
@@ -221,4 +229,9 @@ function model.offers(state)
   return offers
 end
 
-return model
+return with_tls(model, {
+  restarts = names.reads_certificate_once,
+  reloads = function(request)
+    return request.command and request.command[4] == "reload"
+  end,
+})

@@ -4,6 +4,10 @@ local names = {
   BOOKIE_HTTP_PORT = 8000,
   PULSAR_PORT = 6650,
   WEB_PORT = 8080,
+  PULSAR_TLS_PORT = 6651,
+  WEB_TLS_PORT = 8443,
+  TLS = "/etc/tls",
+  TOKENS = "/etc/tokens",
   CONFIGURATION = "/tmp/server.conf",
   JOURNAL = "/pulsar/data/bookkeeper/journal",
   LEDGERS = "/pulsar/data/bookkeeper/ledgers",
@@ -54,11 +58,23 @@ end
 
 ---@param ctx neap.Context
 ---@param tier "broker"|"proxy"
+---@param secure? boolean
 ---@return string service_url
 ---@return string web_service_url
-function names.urls(ctx, tier)
+function names.urls(ctx, tier, secure)
   local host = names.qualified(ctx, names.set(ctx, tier))
+  if secure then
+    return ("pulsar+ssl://%s:%d"):format(host, names.PULSAR_TLS_PORT),
+      ("https://%s:%d"):format(host, names.WEB_TLS_PORT)
+  end
   return ("pulsar://%s:%d"):format(host, names.PULSAR_PORT), ("http://%s:%d"):format(host, names.WEB_PORT)
+end
+
+---Pulsar's own processes read their certificates once, at least as clients.
+---@param pod neap.Object
+---@return boolean
+function names.reads_certificate_once(pod)
+  return pod.spec.containers[1].name ~= "zookeeper"
 end
 
 return names

@@ -1,6 +1,7 @@
 -- What the Pods of all tiers and Jobs have in common. The configuration is part of the Pod, as a variable, so a
 -- container never starts on that of another revision.
 local neap = require("neap")
+local security = require("security.pod")
 local workload = require("neap.workload")
 
 local pod = {}
@@ -61,11 +62,17 @@ function pod.spec(ctx, section)
 end
 
 ---The JVM allows as much direct memory as heap, and these servers use both.
+---@param ctx neap.Context
 ---@param spec table
 ---@return string[]
-local function jvm_options(spec)
+local function jvm_options(ctx, spec)
   local limited = ((spec.resources or {}).limits or {}).memory
-  local options = joined({ limited and "-XX:MaxRAMPercentage=35" or "-Xmx2g" }, JVM, spec.jvmOptions)
+  local options = joined(
+    { limited and "-XX:MaxRAMPercentage=35" or "-Xmx2g" },
+    JVM,
+    security.jvm_options(ctx),
+    spec.jvmOptions
+  )
   for index, option in ipairs(options) do
     options[index] = literal(option)
   end
@@ -77,10 +84,11 @@ end
 ---@field script string
 ---@field env table<string, string>
 
+---@param ctx neap.Context
 ---@param spec table
 ---@param process pulsar.Process
 ---@return table
-local function container(spec, process)
+local function container(ctx, spec, process)
   local env = { { name = "CLASSPATH", value = "/pulsar/lib/*" } }
   for name, value in pairs(process.env) do
     table.insert(env, { name = name, value = literal(value) })
@@ -90,7 +98,7 @@ local function container(spec, process)
     image = spec.image,
     imagePullPolicy = spec.imagePullPolicy,
     command = { "bash", "-c", process.script, process.name },
-    args = jvm_options(spec),
+    args = jvm_options(ctx, spec),
     env = env,
     workingDir = "/tmp",
     resources = spec.resources,
@@ -118,7 +126,7 @@ function pod.plain(ctx, spec, process, more)
       automountServiceAccountToken = false,
       enableServiceLinks = false,
       securityContext = workload.run_as(10000, spec.fixedIds),
-      containers = { container(spec, process) },
+      containers = { container(ctx, spec, process) },
       volumes = { { name = "tmp", emptyDir = {} } },
     },
   }
@@ -143,7 +151,12 @@ end
 ---@return table
 function pod.build(ctx, spec, process, more)
   local options = { overrides = pod.overrides(ctx, "jobs") }
-  local blueprint = workload.blueprint(ctx, nil, { pod = pod.plain(ctx, spec, process, more) }, options)
+  local blueprint = workload.blueprint(
+    ctx,
+    nil,
+    { pod = neap.merge(pod.plain(ctx, spec, process, more), security.of_job(ctx)) },
+    options
+  )
   for _, improvement in ipairs(blueprint.improvements) do
     improvement.apply(blueprint.pod)
   end

@@ -1,11 +1,15 @@
 -- Apache Pulsar: five tiers, each of which starts and changes only when those before it are ready.
 local neap = require("neap")
 local jobs = require("jobs")
+local names = require("names")
+local pki = require("neap.pki")
 local recovery = require("recovery")
 local schema = require("schema")
+local security = require("security")
 local servers = require("servers")
 local status = require("status")
 local tiers = require("tiers")
+local zookeeper = require("neap.policies.zookeeper.tls")
 
 return neap.policy({
   name = "pulsar",
@@ -34,6 +38,12 @@ return neap.policy({
     autorecovery = tiers.autorecovery({ "bookie-turn" }),
     broker = tiers.servers("broker", { "bookie", "autorecovery" }),
     proxy = tiers.servers("proxy", { "broker" }),
+    security = { desired = security },
+    tls = pki.component({
+      served = zookeeper.served,
+      reload = zookeeper.reload,
+      restarts = names.reads_certificate_once,
+    }),
   },
   status = status,
 })

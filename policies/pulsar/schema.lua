@@ -1,9 +1,11 @@
 local neap = require("neap")
 local members = require("neap.members")
 local names = require("names")
+local security = require("security.schema")
 local settings = require("settings")
 local workload = require("neap.workload")
 local zookeeper = require("neap.policies.zookeeper.schema")
+local zookeeper_tls = require("neap.policies.zookeeper.tls")
 
 local schema = {}
 
@@ -70,6 +72,7 @@ schema.spec = {
       rule = ("self.%s.replicas <= %d"):format(table.concat(names.TIERS, ".replicas + self."), MAX_MEMBERS),
       message = ("the tiers can have at most %d replicas together"):format(MAX_MEMBERS),
     },
+    { rule = "!has(self.roles) || has(self.tls)", message = "roles need tls" },
   },
   properties = {
     disruption = members.disruption.schema(),
@@ -78,6 +81,10 @@ schema.spec = {
     imagePullPolicy = workload.schema.pull_policy(),
     jvmOptions = jvm_options(),
     pod = workload.schema.pod(),
+    tls = security.spec.tls,
+    allowPlaintext = security.spec.allowPlaintext,
+    roles = security.spec.roles,
+    monitoring = workload.schema.monitoring("Has Prometheus scrape every tier."),
     zookeeper = neap.merge(zookeeper.ensemble(), {
       description = "The metadata store.",
       default = {},
@@ -138,6 +145,8 @@ function schema.check(ctx)
     ctx:refuse(("spec: the tiers can have at most %d replicas together, not %d"):format(MAX_MEMBERS, total))
   end
   zookeeper.validate(ctx, names.set(ctx, "zookeeper"), ctx.spec.zookeeper, "spec.zookeeper")
+  zookeeper_tls.check(ctx, ctx.spec.zookeeper.config, "spec.zookeeper.config")
+  security.check(ctx)
   settings.check(ctx)
   check_ensemble(ctx)
 end

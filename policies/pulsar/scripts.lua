@@ -49,8 +49,10 @@ exec "${java[@]}" org.apache.pulsar.proxy.server.ProxyServiceStarter --config "$
 ]=]
 
 -- BookKeeper's shell answers through its log, so the log's level and form are not the user's to choose.
+-- From BookKeeper 4.18 a line's values are in its context.
 local SHELL = PRELUDE
   .. [=[
+echo 'appender.out.layout.pattern=%d{ISO8601} %-5level [%thread] %logger{1}: %msg %X%n' >>/tmp/log4j2.properties
 shell() {
   "${java[@]}" -Dlog4j2.configurationFile=/tmp/log4j2.properties -Dpulsar.log.level=INFO \
     org.apache.bookkeeper.bookie.BookieShell -conf "$conf" "$@"
@@ -70,16 +72,19 @@ exec "${java[@]}" org.apache.pulsar.PulsarClusterMetadataSetup --cluster "$CLUST
   --broker-service-url "$SERVICE_URL" --web-service-url "$WEB_SERVICE_URL"
 ]=]
 
--- Silence must not pass for "no ledgers": the log has to show a session, and two known lines for each ledger.
+-- Silence must not pass for "no ledgers": the log has to show a session, and a known form for each ledger.
+-- That is two lines, or from BookKeeper 4.18 one.
 local LEDGERS = SHELL
   .. [=[
 count() { grep -cE "$1" /tmp/listing || true; }
 list_ledgers() {
   shell listledgers -meta >/tmp/listing || { tail -n 40 /tmp/listing; fail "the ledgers cannot be listed"; }
-  local described='ListLedgersCommand: LedgerMetadata\{.* ensembleSize=[0-9]+,.* ensembles=\{[0-9]+=\['
-  local ids=$(count 'ListLedgersCommand: ledgerID: ')
+  local described='ListLedgersCommand: (log entry .*metadata=)?LedgerMetadata\{.*'
+  described+=' ensembleSize=[0-9]+,.* ensembles=\{[0-9]+=\['
+  local headed=$(count 'ListLedgersCommand: ledgerID: ')
+  local ids=$((headed + $(count 'ListLedgersCommand: log entry')))
   if (($(count 'Session establishment complete') == 0 || $(count "$described") != ids ||
-    $(count 'ListLedgersCommand: |ensembleSize') != 2 * ids)); then
+    $(count 'ListLedgersCommand: |ensembleSize') != headed + ids)); then
     fail "the list of ledgers cannot be understood"
   fi
   grep -E "$described" /tmp/listing >/tmp/ledgers || ((ids == 0))

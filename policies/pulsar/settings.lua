@@ -3,8 +3,9 @@ local neap = require("neap")
 local common = require("neap.settings")
 local ensemble = require("neap.policies.zookeeper.ensemble")
 local names = require("names")
+local security = require("security.settings")
 
-local settings = {}
+local settings = { STATS = "org.apache.bookkeeper.stats.prometheus.PrometheusMetricsProvider" }
 
 local QUORUMS =
   { "managedLedgerDefaultEnsembleSize", "managedLedgerDefaultWriteQuorum", "managedLedgerDefaultAckQuorum" }
@@ -13,7 +14,7 @@ local BOOKKEEPER = {
   nettyMaxFrameSizeBytes = 5253120, -- Pulsar's largest message, and its headers
   zkTimeout = 30000,
   lostBookieRecoveryDelay = 300, -- a bookie that restarts is not lost
-  statsProviderClass = "org.apache.bookkeeper.stats.prometheus.PrometheusMetricsProvider",
+  statsProviderClass = settings.STATS,
 }
 
 local DEFAULTS = {
@@ -113,7 +114,8 @@ end
 ---@param host? string What the server calls itself.
 ---@return string
 function settings.render(ctx, tier, host)
-  return common.properties(neap.merge(chosen(ctx, tier), fixed[tier](ctx), { advertisedAddress = host }))
+  local own = neap.merge(fixed[tier](ctx), security.of(ctx, tier, host ~= nil), { advertisedAddress = host })
+  return common.properties(neap.merge(chosen(ctx, tier), own))
 end
 
 ---How many bookies a new ledger needs, unless its namespace or topic says otherwise.
@@ -138,6 +140,9 @@ local function rules(ctx, tier)
   local managed = { "include includeoptional", RESERVED }
   for name in pairs(fixed[tier](ctx)) do
     table.insert(managed, name)
+  end
+  for field, more in pairs(security.MANAGED_WITH) do
+    managed[#managed + 1] = ctx.spec[field] and more
   end
   return { key = key_of, ascii = true, managed = table.concat(managed, " ") }
 end

@@ -7,7 +7,9 @@ local decommission = require("decommission")
 local jobs = require("jobs")
 local names = require("names")
 local pod = require("pod")
+local rollout = require("neap.pki.rollout")
 local servers = require("servers")
+local stages = require("security.stages")
 local turns = require("turns")
 
 local tiers = {}
@@ -33,6 +35,11 @@ function tiers.zookeeper()
         local spec = pod.spec(ctx, "zookeeper")
         table.insert(spec.jvmOptions, 1, pod.JUTE_BUFFER)
         return spec
+      end,
+      features = function(ctx)
+        local stage = stages.now(ctx).tls
+        local tls = stage > 0 and { stage = stage, plaintext = stage < rollout.ONLY } or nil
+        return { tls = tls, monitoring = ctx.spec.monitoring ~= nil }
       end,
       field = "spec.zookeeper",
       validated = true,
@@ -102,6 +109,7 @@ function tiers.bookies(after)
       end
       return objects
     end,
+    order = bookies.order,
     can_disrupt = bookies.can_disrupt,
     can_spare = bookies.can_spare,
     available = bookies.available,

@@ -30,8 +30,19 @@ describe("exploring", function()
     end
   end
 
-  it("finds nothing in 300 stories of postgres with every feature #long", function()
-    testing.simulate({ policy = "postgres", objects = { "examples/postgres/production.yaml" }, explore = 300 })
+  for name, count in pairs({ postgres = 300, zookeeper = 300, kafka = 300, pulsar = 100 }) do
+    it(("finds nothing in %d stories of %s with every feature #long"):format(count, name), function()
+      testing.simulate({
+        policy = name,
+        objects = { ("examples/%s/production.yaml"):format(name) },
+        explore = count,
+      })
+    end)
+  end
+
+  it("finds nothing in 300 stories of kafka with a static quorum #long", function()
+    local policy = "spec/policies/fixtures/static_kafka.lua"
+    testing.simulate({ policy = policy, objects = { mutants.PARENTS.kafka }, explore = 300 })
   end)
 
   for _, mutant in ipairs(mutants.ALL) do

@@ -25,6 +25,12 @@ local function ledger(...)
   return prefix .. "ledgerID: 1\n" .. prefix .. metadata:format(select("#", ...), table.concat({ ... }, ", "))
 end
 
+--- As BookKeeper 4.18 logs it.
+local function entry(...)
+  local metadata = ledger(...):match("LedgerMetadata[^\n]*")
+  return ("12:00 INFO  [main] ListLedgersCommand: log entry {ledgerId=1, metadata=%s}\n"):format(metadata)
+end
+
 ---@return string? complaint
 ---@return string calls
 local function run(script, answer, failing)
@@ -39,7 +45,7 @@ end
 
 describe("the Job that decommissions a bookie", function()
   it("recovers it, finds it in no ledger, and then removes its cookie", function()
-    for _, ledgers in ipairs({ "", ledger("b-0:3181", "b-11:3181", "ab-1:3181") }) do
+    for _, ledgers in ipairs({ "", ledger("b-0:3181", "b-11:3181", "ab-1:3181"), entry("b-0:3181") }) do
       local complaint, calls = run("decommission", SESSION .. ledgers)
       assert.is_nil(complaint)
       assert.equal("recover -f b-1:3181\nlistledgers -meta\nrecover -f --deleteCookie b-1:3181\n", calls)
@@ -49,6 +55,12 @@ describe("the Job that decommissions a bookie", function()
   local other = ledger("b-0:3181")
   for _, case in ipairs({
     { "ledgers name it", "holds 2 ledgers", SESSION .. ledger("b-1:3181") .. ledger("b-0:3181", "b-1:3181") },
+    { "an entry of 4.18 names it", "holds 1 ledgers", SESSION .. entry("b-0:3181") .. entry("b-1:3181") },
+    {
+      "an entry of 4.18 lacks its values",
+      "cannot be understood",
+      SESSION .. entry("b-1:3181"):gsub(" {.*}", ""),
+    },
     { "the shell says nothing", "cannot be understood", "" },
     { "a ledger has another form", "cannot be understood", SESSION .. other:gsub("ensembles=", "bookies=") },
     {

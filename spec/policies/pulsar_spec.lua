@@ -199,6 +199,15 @@ describe("a PulsarCluster", function()
     })
   end)
 
+  it("restarts a full bookie first, and the others only while enough stay writable", function()
+    local held = { disrupted = { "p-bookie-2" }, waiting = "the other writable bookies are 1" }
+    play({}, {
+      command("full", { pod = "p-bookie-2" }),
+      lasting(40, set({ bookie = { image = "pulsar:2" } }, held)),
+      command("full", { pod = "p-bookie-2", on = false }, { disrupted = { "p-bookie-0", "p-bookie-1" } }),
+    })
+  end)
+
   it("starts and changes autorecovery while the bookies wait for its copies, and only then", function()
     local waiting = "some ledgers are under-replicated"
     local recovery = { "p-autorecovery-0" }

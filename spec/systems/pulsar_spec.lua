@@ -1,5 +1,4 @@
--- One small cluster goes through these tests in order, because starting JVMs is what takes the time. It keeps one
--- copy of each message, so a bookie that left with its ledgers would take messages with it.
+-- One small cluster goes through these tests in order, because starting JVMs is what takes the time.
 local cluster = require("spec.support.cluster")
 local controller = require("spec.support.controller")
 local http = require("spec.support.http")
@@ -10,33 +9,6 @@ local pulsar = require("spec.support.pulsar")
 
 local POLICY, PARENT, MEMBERS, SLOW = "policies/pulsar", "pulsarcluster/p", "neap.dev/set", 600
 local PODS = { "p-zookeeper-0", "p-bookie-0", "p-bookie-1", "p-autorecovery-0", "p-broker-0", "p-proxy-0" }
-
-local function parent(image)
-  return {
-    apiVersion = "apps.neap.dev/v1",
-    kind = "PulsarCluster",
-    metadata = { name = "p" },
-    spec = {
-      image = image,
-      jvmOptions = pulsar.CHEAP_JVM,
-      -- The long sessions outlast the restart of the only ZooKeeper on a busy machine.
-      zookeeper = { replicas = 1, config = { maxSessionTimeout = 90000 } },
-      bookie = { replicas = 2, config = { zkTimeout = 90000, journalPreAllocSizeMB = 1 } },
-      broker = {
-        replicas = 1,
-        config = {
-          metadataStoreSessionTimeoutMillis = 90000,
-          managedLedgerDefaultEnsembleSize = 1,
-          managedLedgerDefaultWriteQuorum = 1,
-          managedLedgerDefaultAckQuorum = 1,
-          managedLedgerCacheSizeMB = 0, -- so that what is consumed comes from a bookie
-          topicLevelPoliciesEnabled = "false",
-        },
-      },
-      proxy = { replicas = 1 },
-    },
-  }
-end
 
 local function serves(pod)
   for _, condition in ipairs(pod and not pod.metadata.deletionTimestamp and pod.status.conditions or {}) do
@@ -78,7 +50,7 @@ describe("Pulsar, under a producer that uses the proxy,", function()
     local proxy = { apiGroups = { "" }, resources = { "pods/proxy" }, verbs = { "get", "update" } }
     neap = controller.start({ POLICY, namespace = ns, user = permitted(POLICY, proxy) })
     endpoints = ns:watch("endpointslices")
-    ns:apply(parent(cluster.image("pulsar")))
+    ns:apply(pulsar.parent(cluster.image("pulsar"), 1))
     ns:await_condition(PARENT, "Ready", "True", SLOW)
     client = pulsar.client(ns)
     pods = ns:watch("pods", MEMBERS)

@@ -52,6 +52,9 @@ spec:
         properties:
           spec:
             properties:
+              allowPlaintext:
+                description: "With tls: whether clients may do without it. By default, only if they could before."
+                type: boolean
               autoRecovery:
                 default: {}
                 description: They copy what a lost bookie held.
@@ -361,6 +364,9 @@ spec:
                   pattern: ^-
                   type: string
                 type: array
+              monitoring:
+                description: Has Prometheus scrape every tier.
+                type: object
               pod:
                 description: Laid over each Pod. Containers, volumes and variables merge by name.
                 properties:
@@ -457,6 +463,87 @@ spec:
                         - LoadBalancer
                         type: string
                     type: object
+                type: object
+              roles:
+                description: With them, clients need a token, and whatever is not granted is denied. They need spec.tls.
+                items:
+                  properties:
+                    grants:
+                      items:
+                        properties:
+                          actions:
+                            items:
+                              enum:
+                              - produce
+                              - consume
+                              - functions
+                              - sources
+                              - sinks
+                              - packages
+                              type: string
+                            maxItems: 6
+                            minItems: 1
+                            type: array
+                          namespace:
+                            description: As TENANT/NAMESPACE.
+                            maxLength: 127
+                            pattern: ^[A-Za-z0-9_][-A-Za-z0-9_.]*/[A-Za-z0-9_][-A-Za-z0-9_.]*$
+                            type: string
+                        required:
+                        - namespace
+                        - actions
+                        type: object
+                      maxItems: 50
+                      type: array
+                    name:
+                      description: anonymous stands for clients without a token.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    superuser:
+                      description: Changing it restarts the brokers.
+                      type: boolean
+                  required:
+                  - name
+                  type: object
+                maxItems: 200
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              tls:
+                description: Turns TLS on. Without secretName, neap runs a CA for this parent.
+                properties:
+                  caGeneration:
+                    description: Set it above the number of the present CA to change the CA.
+                    maximum: 1000000
+                    minimum: 1
+                    type: integer
+                  caLifetime:
+                    description: "Of the CA: 1825d by default. It is changed when a third is left."
+                    pattern: ^([0-9]{1,6}[dhms]){1,4}$
+                    type: string
+                  lifetime:
+                    description: "Of a certificate: 90d by default. It is renewed when a third is left."
+                    pattern: ^([0-9]{1,6}[dhms]){1,4}$
+                    type: string
+                  names:
+                    description: Further DNS names and IP addresses for every certificate.
+                    items:
+                      maxLength: 253
+                      pattern: ^((\*\.)?[A-Za-z0-9]([-A-Za-z0-9]*[A-Za-z0-9])?(\.[A-Za-z0-9]([-A-Za-z0-9]*[A-Za-z0-9])?)*|[0-9A-Fa-f:]+)$
+                      type: string
+                    maxItems: 64
+                    type: array
+                  notice:
+                    description: "How long clients get to take up a new CA before it is used: 24h by default."
+                    pattern: ^([0-9]{1,6}[dhms]){1,4}$
+                    type: string
+                  secretName:
+                    description: Your own Secret, with tls.crt, tls.key and ca.crt, for all members.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    type: string
                 type: object
               zookeeper:
                 default: {}
@@ -559,6 +646,8 @@ spec:
             x-kubernetes-validations:
             - message: the tiers can have at most 60 replicas together
               rule: self.zookeeper.replicas + self.bookie.replicas + self.autoRecovery.replicas + self.broker.replicas + self.proxy.replicas <= 60
+            - message: roles need tls
+              rule: "!has(self.roles) || has(self.tls)"
           status:
             type: object
             x-kubernetes-preserve-unknown-fields: true

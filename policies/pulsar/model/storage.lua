@@ -9,6 +9,7 @@ local storage = {}
 ---@field read_only? boolean
 ---@field misled? string A broker remembers this bookie, which is gone, until it restarts.
 ---@field due? number When it has started, or a Job's work is done.
+---@field speaks? table<string, boolean> What its settings say of TLS and tokens.
 ---@field up? boolean
 ---@field exit? integer
 
