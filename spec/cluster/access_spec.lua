@@ -67,7 +67,10 @@ describe("a kind that the cluster lacks", function()
 
     cluster.admin:apply(definition())
     ns:await_condition("puppet/needs", "Ready")
-    assert.same({ "needs" }, ns:names("gadgets." .. group))
+    -- Kubernetes 1.29 may take a create while it deletes the definition, and collects that object only now.
+    wait.eventually(function()
+      assert.same({ "needs" }, ns:names("gadgets." .. group))
+    end, 300)
   end)
 
   it("may be one that the policy defines, beside its objects", function()

@@ -4,6 +4,9 @@ local cluster = require("spec.support.cluster")
 
 describe("the table of built-in kinds", function()
   it("is what its generator makes of the API server", function()
+    if os.getenv("NEAP_KUBERNETES") then
+      return pending("it is made from the default version")
+    end
     local env = { KUBECONFIG = cluster.admin.kubeconfig }
     local generated = process.output({ "lua5.4", "core/kube/schema/builtin_kinds.lua" }, { env = env })
     local path = fs.tempfile("builtin_kinds.inc", generated)

@@ -72,6 +72,9 @@ describe("the outcome is that of an undisturbed run when", function()
   end)
 
   it("admission refuses deletions for a while", function()
+    if cluster.minor() < 30 then
+      return pending("a ValidatingAdmissionPolicy needs Kubernetes 1.30")
+    end
     local run, name = story.new(stage):install():await_ready(), cluster.unique("keep")
     cluster.create(puppet.object(ADMISSION, "ValidatingAdmissionPolicy", name, {
       spec = {

@@ -117,6 +117,9 @@ describe("the model and the API server agree on", function()
   for _, case in ipairs(CLAIMS) do
     local name, expands, sizes, words = table.unpack(case)
     it(name, function()
+      if sizes[2] and cluster.minor() < 32 then
+        return pending("a resize can be taken back from Kubernetes 1.32")
+      end
       local ns, refusal = cluster.namespace(), nil
       local objects = { class(cluster.unique("class"), expands) }
       local class_name = objects[1].metadata.name

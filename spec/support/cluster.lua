@@ -23,6 +23,14 @@ cluster.ca = cluster.folder .. "/pki/ca.crt"
 --- kubectl as the administrator, for what has no namespace.
 cluster.admin = Kubectl.new("default", cluster.folder .. "/kubeconfig")
 
+--- The 34 of Kubernetes 1.34.
+---@return integer
+function cluster.minor()
+  return tonumber(
+    json.decode(cluster.admin:kubectl("get", "--raw", "/version")).gitVersion:match("^v1%.(%d+)")
+  )
+end
+
 --- A name that no other spec uses.
 ---@param prefix string
 ---@return string

@@ -1,6 +1,7 @@
 --- `neap run` in the background, as a user of its own.
 local audit = require("spec.support.audit")
 local cluster = require("spec.support.cluster")
+local fs = require("spec.support.fs")
 local http = require("spec.support.http")
 local neap = require("spec.support.neap")
 local process = require("spec.support.process")
@@ -112,6 +113,13 @@ function Controller:restart()
   self:start()
 end
 
+--- Puts the program under test in the place of another.
+function Controller:upgrade()
+  self:stop()
+  self.options.program = nil
+  self:start()
+end
+
 --- Sends SIGSTOP.
 function Controller:freeze()
   self.process:signal("STOP")
@@ -211,6 +219,13 @@ function Controller:assert_no_writes(mark, seconds)
     local writes = self:writes(mark)
     return #writes == 0, describe_writes(writes)
   end, seconds)
+end
+
+--- The program of the release, for the option `program`. It is built when it is first needed.
+---@return string
+function controller.release()
+  local options = { timeout = 900, env = { HOME = os.getenv("NEAP_HOME") } }
+  return process.output({ fs.root .. "/spec/compat/build-release" }, options):match("[^\n]+") .. "/build/neap"
 end
 
 --- Starts `neap run` and waits until it is ready. When the current block ends it is stopped as by

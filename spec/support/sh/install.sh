@@ -4,6 +4,9 @@
 
 PATH=${KUBEBUILDER_ASSETS:+$KUBEBUILDER_ASSETS:}$PATH:$CACHE/tools/cluster/bin:$CACHE/tools/lint/bin:$CACHE/tools/deploy/bin:$CACHE/tools/s3/bin:/usr/sbin:/sbin
 
+# The oldest and the newest Kubernetes that neap is tested against. The newest is the default.
+KUBERNETES_RANGE=(1.29 1.34)
+
 as_root() {
   if ((EUID == 0)); then
     "$@"
@@ -85,10 +88,16 @@ install_deploy_tools() { install_tools deploy helm kubernetes-helm && install_pr
 install_control_plane() {
   install_packages test && install_deploy_tools &&
     install_tools cluster "etcd kube-apiserver kube-controller-manager kubectl" \
-      kubernetes-server=1.34 kubernetes-client=1.34 etcd
+      "kubernetes-server=${KUBERNETES_RANGE[1]}" "kubernetes-client=${KUBERNETES_RANGE[1]}" etcd
+}
+
+# use_kubernetes VERSION: puts that API server and controller manager first on PATH.
+use_kubernetes() {
+  local bin=$CACHE/tools/kubernetes-$1/bin
+  install_tools "kubernetes-$1" "$bin/kube-apiserver" "kubernetes-server=$1" && PATH=$bin:$PATH
 }
 
 install_nodes() {
   install_control_plane && install_packages build nodes &&
-    install_tools cluster "kube-scheduler kubelet kube-proxy coredns" kubernetes-server=1.34 coredns
+    install_tools cluster "kube-scheduler kubelet kube-proxy coredns" "kubernetes-server=${KUBERNETES_RANGE[1]}" coredns
 }
