@@ -11,7 +11,11 @@ end
 local function observe(ctx, set)
   local requests, seen = {}, {}
   for index, m in ipairs(set.members) do
-    requests[index] = m.running and { http = { pod = m.pod, port = 8080 } } or nil
+    if ctx.spec.unprobed then
+      seen[m.name] = { healthy = members.main_ready(m) }
+    elseif m.running then
+      requests[index] = { http = { pod = m.pod, port = 8080 } }
+    end
   end
   for index, answer in pairs(ctx:probe(requests)) do
     seen[set.members[index].name] = { healthy = answer.status == 200 }
@@ -24,14 +28,22 @@ return neap.policy({
   parent = {
     apiVersion = "bench.neap.dev/v1",
     kind = "Probed",
-    spec = { type = "object", properties = { image = { type = "string" }, value = { type = "string" } } },
+    spec = {
+      type = "object",
+      properties = {
+        image = { type = "string" },
+        value = { type = "string" },
+        size = { type = "integer", default = 3 },
+        unprobed = { type = "boolean" },
+      },
+    },
   },
   rbac = { { apiGroups = { "" }, resources = { "pods/proxy" }, verbs = { "get" } } },
   components = {
     servers = members.component({
       interval = 5,
-      size = function()
-        return 3
+      size = function(ctx)
+        return ctx.spec.size
       end,
       member = member,
       observe = observe,

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -28,8 +29,18 @@ func row(figure string, without, with float64) {
 	fmt.Printf("| %s | %s | %s | %.2f |\n", figure, rounded(without), rounded(with), with/without)
 }
 
-func await(what string, done func() bool) {
-	for deadline := time.Now().Add(3 * time.Minute); !done(); time.Sleep(200 * time.Millisecond) {
+// spread is a row of medians, each with its range.
+func spread(figure string, without, with []float64) {
+	cell := func(values []float64) string {
+		return fmt.Sprintf("%s (%s to %s)", rounded(percentile(values, 50)), rounded(slices.Min(values)), rounded(slices.Max(values)))
+	}
+	fmt.Printf("| %s | %s | %s | %.2f |\n", figure, cell(without), cell(with), percentile(with, 50)/percentile(without, 50))
+}
+
+func await(what string, done func() bool) { awaitWithin(3*time.Minute, what, done) }
+
+func awaitWithin(limit time.Duration, what string, done func() bool) {
+	for deadline := time.Now().Add(limit); !done(); time.Sleep(200 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			log.Fatalf("timed out waiting for %s: see %s.log", what, *subjectConfig)
 		}
