@@ -1,7 +1,7 @@
 #include "served.h"
 
 #include "base/annotation.h"
-#include "kube/cache/heartbeat.h"
+#include "kube/cache/object.h"
 #include "script/policy/versions.h"
 #include "strays.h"
 
@@ -65,7 +65,7 @@ static void object_changed(void *arg, const neap_source *source, const neap_inte
 {
     neap_parent *owner = owner_of(arg, before), *heir = owner_of(arg, after);
     bool may_be_echo = owner && (owner->job || owner->expectations.first);
-    if (!may_be_echo && neap_only_heartbeat(source->kind, before, after))
+    if (!may_be_echo && neap_only_heartbeat(before, after))
         return;
     if (source->role != NEAP_SOURCE_READ) {
         if (owner)

@@ -6,20 +6,33 @@
 
 neap_driver neap_driver_make(const neap_driver_host *host, void *arg, neap_arena *arena)
 {
-    return (neap_driver){host, arg, arena, neap_json_object(arena), neap_json_object(arena)};
+    return (neap_driver){host,
+                         arg,
+                         arena,
+                         neap_json_object(arena),
+                         neap_json_object(arena),
+                         .heartbeats = neap_json_object(arena)};
+}
+
+static void add_answer(neap_driver *driver, const char *key, cJSON *answer)
+{
+    neap_json_add(driver->arena, driver->answers, key, answer);
+    if (driver->memo && answer)
+        neap_answers_add(&driver->sum, answer, neap_json_remove(driver->heartbeats, key));
 }
 
 void neap_driver_answer(neap_driver *driver, const char *key, const cJSON *answer)
 {
-    neap_json_add(driver->arena, driver->answers, key, neap_json_copy(driver->arena, answer));
+    add_answer(driver, key, neap_json_copy(driver->arena, answer));
 }
 
 void neap_driver_fetched(neap_driver *driver, const char *key, const cJSON *object, const char *error)
 {
     neap_arena *arena = driver->arena;
-    cJSON *answer = neap_json_add(arena, driver->answers, key, neap_json_object(arena));
+    cJSON *answer = neap_json_object(arena);
     neap_json_set(arena, answer, "object", neap_json_copy(arena, object));
     neap_json_set_str(arena, answer, "error", error);
+    add_answer(driver, key, answer);
 }
 
 int neap_fetch_read(cJSON **out, const neap_reply *reply, const char *what, neap_arena *arena,
@@ -41,6 +54,8 @@ static void ask(neap_driver *driver, const neap_view *view, const cJSON *questio
     if (driver->host->asked)
         driver->host->asked(driver->arg, key, question);
     if (!target) {
+        neap_json_add(driver->arena, driver->heartbeats, key,
+                      neap_json_copy(driver->arena, neap_json_at(question, "/http/heartbeat")));
         driver->host->probe(driver->arg, key, question);
         return;
     }
@@ -96,8 +111,9 @@ neap_round neap_driver_round(const neap_plan **out, neap_driver *driver, neap_pa
             NEAP_MAX_ROUNDS);
 
     int64_t start = clock_us();
-    const neap_plan *plan = driver->memo ? neap_memo_plan(driver->memo, driver->rounds - 1, &pass, arena)
-                                         : neap_plan_build(&pass, arena);
+    const neap_plan *plan = driver->memo
+                                ? neap_memo_plan(driver->memo, driver->rounds - 1, &pass, driver->sum, arena)
+                                : neap_plan_build(&pass, arena);
     driver->cpu_us += clock_us() - start;
 
     *out = NULL;

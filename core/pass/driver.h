@@ -36,8 +36,10 @@ typedef struct neap_driver {
     cJSON *answers;     /* by the question's key */
     cJSON *unavailable; /* as in neap_pass */
     unsigned rounds;
-    int64_t cpu_us;  /* of all rounds */
-    neap_memo *memo; /* for the host to set, or NULL. With one, rounds also pause: see pause.h */
+    int64_t cpu_us;       /* of all rounds */
+    neap_memo *memo;      /* for the host to set, or NULL. With one, rounds also pause: see pause.h */
+    cJSON *heartbeats;    /* those that questions have named, by key */
+    neap_answers_sum sum; /* for the memo */
 } neap_driver;
 
 typedef enum {

@@ -15,9 +15,22 @@ typedef struct neap_footprint {
 neap_footprint neap_footprint_of(const neap_plan *plan);
 neap_footprint neap_footprint_copy(neap_footprint footprint, neap_arena *arena);
 
-/** Of the pass and what is now in those places; but not of the policy, params, time, seed or answers. */
-neap_digest neap_inputs_digest(neap_footprint footprint, const neap_pass *pass, neap_arena *arena);
-/** The same in whatever order they arrived. */
-neap_digest neap_answers_digest(const cJSON *answers);
+/** Of a pass and what is in the places of a footprint; not of the policy, params, time, seed or answers. */
+typedef struct neap_inputs {
+    neap_digest substance; /* leaves out heartbeats */
+    uint64_t versions;     /* of the objects */
+} neap_inputs;
+
+neap_inputs neap_inputs_of(neap_footprint footprint, const neap_pass *pass, neap_arena *arena);
+/** What is to be written needs `exactly`, since it names the versions that it expects. */
+bool neap_inputs_same(neap_inputs a, neap_inputs b, bool exactly);
+
+/** A digest of answers, in whatever order they arrive. Zeroed, it has none. */
+typedef struct neap_answers_sum {
+    uint64_t words[4];
+} neap_answers_sum;
+
+/** `answer` is a member, under its key. `heartbeats` has pointers to what does not count in its body. */
+void neap_answers_add(neap_answers_sum *sum, const cJSON *answer, const cJSON *heartbeats);
 
 #endif

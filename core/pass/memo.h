@@ -5,7 +5,7 @@
 #ifndef NEAP_PASS_MEMO_H
 #define NEAP_PASS_MEMO_H
 
-#include <neap/plan.h>
+#include "inputs.h"
 
 /** Zeroed, it is empty. */
 typedef struct neap_memo {
@@ -18,10 +18,11 @@ typedef struct neap_memo {
 void neap_memo_bind(neap_memo *memo, uint64_t binding);
 /** As neap_pause_plan, for the round with that index. The plan lasts until the next call, and uses `arena`.
  */
-const neap_plan *neap_memo_plan(neap_memo *memo, unsigned index, const neap_pass *pass, neap_arena *arena);
+const neap_plan *neap_memo_plan(neap_memo *memo, unsigned index, const neap_pass *pass,
+                                neap_answers_sum answers, neap_arena *arena);
 /**
- * Ends a pass with its plan, which lies in the two arenas. If the plan is worth keeping, the memo takes their
- * contents, and keeps them at least until the next pass. `*spent` counts the bytes of all who share it.
+ * Ends a pass with its plan, which lies in the two arenas. To keep a plan that writes something, the memo
+ * takes their contents until the next pass. `*spent` counts those bytes, for all who share it.
  */
 void neap_memo_settle(neap_memo *memo, const neap_plan *plan, neap_arena *plan_arena,
                       neap_arena *answer_arena, size_t *spent);

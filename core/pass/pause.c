@@ -9,7 +9,7 @@ static struct {
     neap_pass pass;
     neap_arena *arena;
     const neap_plan *plan; /* while it is paused, the interim one */
-    neap_digest inputs;
+    neap_inputs inputs;
     bool paused, answered;
 } current;
 
@@ -28,9 +28,9 @@ static void give_way(void)
     neap_arena_release(current.arena);
 }
 
-static neap_digest inputs_now(const neap_pass *pass)
+static neap_inputs inputs_now(const neap_pass *pass)
 {
-    return neap_inputs_digest(neap_footprint_of(current.plan), pass, current.arena);
+    return neap_inputs_of(neap_footprint_of(current.plan), pass, current.arena);
 }
 
 static bool await(const neap_plan *interim)
@@ -59,7 +59,7 @@ static bool is_paused_in(const neap_arena *arena)
 const neap_plan *neap_pause_plan(const neap_pass *pass, neap_arena *arena)
 {
     if (is_paused_in(arena) && pass->view == current.pass.view &&
-        neap_same(current.inputs.hex, inputs_now(pass).hex)) {
+        neap_inputs_same(current.inputs, inputs_now(pass), true)) {
         resume(true);
         return current.plan;
     }

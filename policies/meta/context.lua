@@ -50,6 +50,7 @@ function Context:fetch(kind, name, namespace) end
 ---@field headers? table<string, string>
 ---@field body? string
 ---@field tls? { ca?: string, cert?: string, key?: string, serverName?: string, insecure?: boolean } PEM text.
+---@field heartbeat? string[] JSON pointers to parts of the answer's body that keep changing, and decide nothing.
 ---@field timeout? number Seconds: 5 by default, 300 at most.
 
 ---@class neap.Exec

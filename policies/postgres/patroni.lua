@@ -12,6 +12,7 @@ local function ask(ctx, set)
   local requests, answers = {}, {}
   for _, m in ipairs(set.members) do
     local request = { pod = m.pod, port = 8008, path = "/primary", tls = tls.for_probes(m.pod) }
+    request.heartbeat = { "/dcs_last_seen" }
     requests[m.name] = m.running and { http = request } or nil
   end
   for name, result in pairs(ctx:probe(requests)) do

@@ -7,6 +7,7 @@
 #include "script_fixture.h"
 
 #include <neap/format.h>
+#include <neap/record.h>
 
 #define POD "ctx:get('v1/Pod', 'p', 'prod')"
 #define ASK "ctx:fetch('v1/Secret', 's').type"
@@ -19,8 +20,9 @@ typedef struct job {
 static neap_memo memo;
 static size_t spent;
 static neap_pass inputs;
-static int rounds, asked;
+static int rounds, asked, status;
 static const char *answer;
+static const cJSON *written; /* what the last plan would make of the parent */
 
 static void fetch(void *arg, const char *key, const neap_kind *kind, const char *ns, const char *name)
 {
@@ -30,6 +32,16 @@ static void fetch(void *arg, const char *key, const neap_kind *kind, const char 
     neap_json_set_str(&j->arena, object, "type", answer);
     neap_driver_fetched(&j->driver, key, object, NULL);
     asked++;
+}
+
+static void probe(void *arg, const char *key, const cJSON *request)
+{
+    (void)request;
+    job *j = arg;
+    cJSON *reply = neap_json_object(&j->arena);
+    neap_json_set_int(&j->arena, reply, "status", status);
+    neap_json_set_str(&j->arena, reply, "body", answer);
+    neap_driver_answer(&j->driver, key, reply);
 }
 
 static void set_parent(fixture *f, int version)
@@ -52,7 +64,15 @@ static void put_pod(fixture *f, const char *name, int version, const char *paren
                    json(f, neap_arena_printf(&f->arena, text, name, name, version, parent_id)));
 }
 
-/* The policy polls, and logs its round and the value of `expression`. */
+static void beat(fixture *f, int version, const char *holder)
+{
+    static const char text[] = "{'metadata':{'namespace':'prod','name':'p','uid':'p','resourceVersion':'%d',"
+                               "'annotations':{'neap.dev/heartbeat':'at','at':'%d','holder':'%s'}}}";
+    neap_store_put(f->stores[PODS], json(f, neap_arena_printf(&f->arena, text, version, version, holder)));
+}
+
+/* The policy polls, and logs its round and the value of `expression`. Its plan changes the parent's record.
+ */
 static void begin(fixture *f, const char *expression)
 {
     neap_memo_clear(&memo);
@@ -61,11 +81,12 @@ static void begin(fixture *f, const char *expression)
     set_parent(f, 1);
     rounds = asked = 0;
     answer = "a";
+    status = 200;
 }
 
 static void open_job(job *j)
 {
-    static const neap_driver_host host = {.fetch = fetch};
+    static const neap_driver_host host = {.probe = probe, .fetch = fetch};
     *j = (job){0};
     j->driver = neap_driver_make(&host, j, &j->arena);
     j->driver.memo = &memo;
@@ -83,6 +104,11 @@ static const char *run_round(fixture *f, job *j)
     }
     const char *said =
         neap_arena_strdup(&f->arena, plan->error ? plan->error : neap_json_str(plan->effects.logs, "/0"));
+    neap_parent_write write;
+    cJSON *parent = neap_json_copy(&f->arena, inputs.parent);
+    if (neap_write_after(&write, plan, parent, NULL, &f->arena))
+        neap_json_merge_patch(&f->arena, parent, write.body);
+    written = parent;
     neap_memo_settle(j->driver.memo, plan, &j->plan_arena, &j->arena, &spent);
     neap_arena_release(&j->plan_arena);
     neap_arena_release(&j->arena);
@@ -98,6 +124,16 @@ static const char *poll(fixture *f)
         said = run_round(f, &j);
     inputs.now_ms += 5000;
     return said;
+}
+
+/* The parent has its record already, so the plan has nothing to write. */
+static void begin_at_rest(fixture *f, const char *expression)
+{
+    begin(f, neap_arena_printf(&f->arena, "rawset(ctx.memory, 'x', 1) and %s", expression));
+    poll(f);
+    neap_memo_clear(&memo);
+    inputs.parent = written;
+    rounds = asked = 0;
 }
 
 static int teardown(void **state)
@@ -186,6 +222,55 @@ static void keeps_a_plan_until_its_deadline_is_nearer_than_the_next_poll(void **
     assert_string_equal(poll(f), "4 true");
 }
 
+static void keeps_the_plans_of_all_who_rest_and_of_one_who_does_not(void **state)
+{
+    fixture *f = *state;
+    spent = 1; /* another parent's */
+    begin_at_rest(f, ASK);
+    assert_string_equal(poll(f), "1 a");
+    assert_string_equal(poll(f), "1 a");
+    assert_int_equal(asked, 2);
+    begin(f, "'x'");
+    assert_string_equal(poll(f), "1 x");
+    assert_string_equal(poll(f), "2 x");
+    spent--;
+}
+
+static void only_a_plan_at_rest_outlasts_a_heartbeat(void **state)
+{
+    fixture *f = *state;
+    beat(f, 1, "a");
+    begin_at_rest(f, POD ".metadata.annotations.holder");
+    assert_string_equal(poll(f), "1 a");
+    beat(f, 2, "a");
+    assert_string_equal(poll(f), "1 a");
+    beat(f, 3, "b");
+    assert_string_equal(poll(f), "3 b");
+
+    begin(f, POD ".metadata.annotations.holder");
+    assert_string_equal(poll(f), "1 b");
+    beat(f, 4, "b");
+    assert_string_equal(poll(f), "2 b");
+}
+
+static void overlooks_the_heartbeat_in_an_answer_and_nothing_else(void **state)
+{
+    fixture *f = *state;
+    begin_at_rest(f, "ctx:http({ pod = 'p', port = 1, heartbeat = { '/seen/at' } }).body");
+    answer = "{\"seen\":{\"at\":1,\"lag\":0}}";
+    assert_string_equal(poll(f), "1 {\"seen\":{\"at\":1,\"lag\":0}}");
+    answer = "{\"seen\":{\"at\":2,\"lag\":0}}";
+    assert_contains(poll(f), "1 {\"seen\":{\"at\":1,");
+    answer = "{\"seen\":{\"at\":3,\"lag\":1}}";
+    assert_contains(poll(f), "6 {\"seen\":{\"at\":3,");
+    status = 503;
+    assert_contains(poll(f), "8 {");
+    answer = "no JSON";
+    assert_string_equal(poll(f), "10 no JSON");
+    answer = "nor this";
+    assert_string_equal(poll(f), "12 nor this");
+}
+
 static void replays_a_paused_round_whose_reads_have_changed(void **state)
 {
     fixture *f = *state;
@@ -245,6 +330,9 @@ int main(void)
         CASE(plans_anew_behind_a_fence_and_after_five_minutes),
         CASE(keeps_nothing_that_used_the_clock_or_chance),
         CASE(keeps_a_plan_until_its_deadline_is_nearer_than_the_next_poll),
+        CASE(keeps_the_plans_of_all_who_rest_and_of_one_who_does_not),
+        CASE(only_a_plan_at_rest_outlasts_a_heartbeat),
+        CASE(overlooks_the_heartbeat_in_an_answer_and_nothing_else),
         CASE(replays_a_paused_round_whose_reads_have_changed),
         CASE(gives_way_to_another_round_and_to_a_policy_that_loads),
         CASE(goes_on_inside_pcall_and_a_callback),

@@ -19,29 +19,20 @@ void neap_node_trim(cJSON *node)
     drop_heartbeats(node);
 }
 
-/* NULL if the object has no heartbeats. */
-static const cJSON *substance(const neap_kind *kind, const neap_object *object, neap_arena *arena)
+const cJSON *neap_without_heartbeats(const neap_kind *kind, const cJSON *object, neap_arena *arena)
 {
-    cJSON *tree = neap_object_parse(object, arena);
-    cJSON *annotations = neap_json_at(tree, "/metadata/annotations");
-    const char *named = cJSON_GetStringValue(neap_json_get(annotations, NEAP_ANNOTATION_HEARTBEAT));
-    if (neap_kind_is(kind, "", "Node"))
-        drop_heartbeats(tree);
-    else if (!named)
+    const cJSON *named =
+        neap_json_get(neap_json_at(object, "/metadata/annotations"), NEAP_ANNOTATION_HEARTBEAT);
+    bool is_node = neap_kind_is(kind, "", "Node");
+    if (!is_node && !cJSON_IsString(named))
         return NULL;
-    char *rest = neap_arena_strdup(arena, named ? named : "");
+    cJSON *copy = neap_json_copy(arena, object), *annotations = neap_json_at(copy, "/metadata/annotations");
+    if (is_node)
+        drop_heartbeats(copy);
+    char *rest = neap_arena_strdup(arena, cJSON_GetStringValue(named));
     for (const char *key; (key = strsep(&rest, ", "));)
         if (neap_json_get(annotations, key) && !strstr(key, "neap.dev/"))
             neap_json_set_str(arena, annotations, key, "");
-    neap_json_remove_at(tree, "/metadata/resourceVersion");
-    return tree;
-}
-
-bool neap_only_heartbeat(const neap_kind *kind, const neap_object *before, const neap_object *after)
-{
-    neap_arena arena = NEAP_ARENA_INIT;
-    const cJSON *now = before && after ? substance(kind, after, &arena) : NULL;
-    bool same = now && neap_json_equal(now, substance(kind, before, &arena));
-    neap_arena_release(&arena);
-    return same;
+    neap_json_remove_at(copy, "/metadata/resourceVersion");
+    return copy;
 }

@@ -7,9 +7,9 @@
 /** Takes out a Node's lists of images and volumes, and the times of its heartbeats. */
 void neap_node_trim(cJSON *node);
 /**
- * Whether two versions of an object differ in nothing but heartbeats: a Node's, or the values of the
- * annotations that NEAP_ANNOTATION_HEARTBEAT names.
+ * A copy without the resourceVersion and the heartbeats: a Node's, or the values of the annotations that
+ * NEAP_ANNOTATION_HEARTBEAT names. NULL if the object has no heartbeats.
  */
-bool neap_only_heartbeat(const neap_kind *kind, const neap_object *before, const neap_object *after);
+const cJSON *neap_without_heartbeats(const neap_kind *kind, const cJSON *object, neap_arena *arena);
 
 #endif

@@ -7,6 +7,8 @@
  */
 #include "object.h"
 
+#include "heartbeat.h"
+
 #include <neap/format.h>
 #include <neap/text.h>
 
@@ -15,11 +17,12 @@
 #include <string.h>
 
 enum {
-    DICTIONARY_SIZE = 48 * 1024,
-    SAMPLE_SIZE = 6 * 1024,
+    DICTIONARY_SIZE = 56 * 1024,
+    SAMPLE_SIZE = 12 * 1024, /* a whole Pod */
     GOOD_RATIO = 6,
     STACK_TEXT = 8 * 1024,
     STACK_LABELS = 24,
+    SUBSTANCE_DIGITS = 24,
 };
 
 struct neap_packer {
@@ -39,6 +42,7 @@ struct neap_object {
     uint32_t mark;
     uint16_t dictionary_length;
     bool deleting;
+    bool beats; /* then the digest of its substance follows its version */
     char data[];
 };
 
@@ -145,7 +149,14 @@ static uint32_t add_field(neap_buf *fields, const char *text)
     return (uint32_t)fields->length;
 }
 
-static void describe(neap_object *head, neap_buf *fields, const cJSON *metadata)
+static uint32_t add_substance(neap_buf *fields, const cJSON *substance)
+{
+    neap_digest digest = neap_digest_json(substance);
+    digest.hex[SUBSTANCE_DIGITS] = '\0';
+    return add_field(fields, digest.hex);
+}
+
+static void describe(neap_object *head, neap_buf *fields, const cJSON *metadata, const cJSON *substance)
 {
     const cJSON *labels = neap_json_get(metadata, "labels");
     head->deleting = neap_json_str(metadata, "/deletionTimestamp") != NULL;
@@ -153,6 +164,9 @@ static void describe(neap_object *head, neap_buf *fields, const cJSON *metadata)
     head->uid = add_field(fields, neap_json_str(metadata, "/name"));
     head->version = add_field(fields, neap_json_str(metadata, "/uid"));
     head->labels = add_field(fields, neap_json_str(metadata, "/resourceVersion"));
+    head->beats = substance != NULL;
+    if (substance)
+        head->labels = add_substance(fields, substance);
     head->parent = head->labels - 1;
     NEAP_JSON_EACH (label, cJSON_IsObject(labels) ? labels : NULL) {
         if (!cJSON_IsString(label))
@@ -171,8 +185,10 @@ neap_object *neap_packer_pack(neap_packer *packer, const cJSON *tree)
     neap_buf text = NEAP_BUF_INIT;
     neap_buf fields = NEAP_BUF_INIT;
     neap_object head = {.packer = packer, .dictionary_length = (uint16_t)packer->dictionary_length};
-    describe(&head, &fields, neap_json_get(tree, "metadata"));
-    neap_json_print(&text, trim(&scratch, packer->kind, tree), NEAP_JSON_COMPACT);
+    const cJSON *kept = trim(&scratch, packer->kind, tree);
+    describe(&head, &fields, neap_json_get(tree, "metadata"),
+             neap_without_heartbeats(packer->kind, kept, &scratch));
+    neap_json_print(&text, kept, NEAP_JSON_COMPACT);
 
     int capacity = LZ4_compressBound((int)text.length);
     char *packed = neap_arena_alloc(&scratch, (size_t)capacity);
@@ -270,6 +286,17 @@ const char *neap_object_uid(const neap_object *object)
 const char *neap_object_version(const neap_object *object)
 {
     return object->data + object->version;
+}
+
+const char *neap_object_substance(const neap_object *object)
+{
+    return object->beats ? after(neap_object_version(object)) : neap_object_version(object);
+}
+
+bool neap_only_heartbeat(const neap_object *before, const neap_object *now)
+{
+    return before && now && now->beats &&
+           neap_same(neap_object_substance(before), neap_object_substance(now));
 }
 
 const char *neap_object_parent(const neap_object *object)

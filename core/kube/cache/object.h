@@ -15,6 +15,11 @@ neap_object *neap_packer_pack(neap_packer *packer, const cJSON *tree);
 /** NULL if it has no such label. */
 const char *neap_object_label(const neap_object *object, const char *label);
 
+/** Changes as the resourceVersion does, but not for a heartbeat: see heartbeat.h. */
+const char *neap_object_substance(const neap_object *object);
+/** Whether two versions of an object differ in nothing else. Either may be NULL. */
+bool neap_only_heartbeat(const neap_object *before, const neap_object *now);
+
 /** A number for whoever fills the store, 0 at first. It is no part of the object's value. */
 uint32_t neap_object_mark(const neap_object *object);
 void neap_object_set_mark(const neap_object *object, uint32_t mark);

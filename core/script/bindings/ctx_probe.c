@@ -37,7 +37,9 @@ static const cJSON *ask(const char **key, lua_State *L, neap_script *script, con
         request = neap_fetch_request(L, script, table, path);
     cJSON *question = neap_json_object(script->arena);
     neap_json_add(script->arena, question, type, request);
+    cJSON *heartbeat = neap_json_remove(request, "heartbeat"); /* it makes no other question of it */
     *key = neap_question_key(&script->sandbox->scratch, question);
+    neap_json_add(script->arena, request, "heartbeat", heartbeat);
     const cJSON *answer = neap_json_get(script->input.answers, *key);
     if (!answer)
         neap_json_set(script->arena, script->effects.questions, *key, question);

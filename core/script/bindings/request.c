@@ -1,5 +1,7 @@
 #include "request.h"
 
+#include "pass.h"
+
 #include <neap/text.h>
 
 #include <arpa/inet.h>
@@ -83,6 +85,7 @@ static const neap_shape http_fields[] = {
     {"headers", NEAP_IS_TABLE, .each = &header_value},
     {"body", NEAP_IS_STRING},
     {"tls", NEAP_IS_TABLE, .fields = tls_fields},
+    {"heartbeat", NEAP_IS_LIST, .each = &neap_pointer_shape},
     {"timeout", NEAP_IS_NUMBER},
     {0},
 };
