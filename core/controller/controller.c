@@ -10,7 +10,8 @@
 enum {
     MAX_BUSY = 16, /* enough to fill the transport */
     MAX_HURRIED = 8,
-    TICK_MS = 5, /* then the loop's other work gets its turn */
+    MAX_ASKING = 16, /* each will soon hold a plan, whether there is a place for its requests or not */
+    TICK_MS = 5,     /* then the loop's other work gets its turn */
     TICK_PASSES = 32,
     WITHDRAWAL_POLL_MS = 500,
     LONGEST_WITHDRAWAL_MS = 5 * 60 * 1000,
@@ -20,7 +21,7 @@ enum {
 static neap_parent *next_parent(neap_controller *controller)
 {
     neap_queue *queue = &controller->scheduler.queue;
-    if (controller->executor.busy < MAX_BUSY)
+    if (controller->executor.busy < MAX_BUSY && controller->executor.asking < MAX_ASKING)
         return (neap_parent *)neap_queue_pop(queue);
     return controller->executor.hurried < MAX_HURRIED ? (neap_parent *)neap_queue_pop_from(queue, NEAP_REPAIR)
                                                       : NULL;

@@ -8,6 +8,10 @@
 #include <string.h>
 #include <utlist.h>
 
+enum {
+    ASKING_MS = 100 /* then the Pods count as slow */
+};
+
 typedef struct pending_call {
     neap_calls *calls;
     neap_call *call;
@@ -31,13 +35,34 @@ static void count_place(const neap_calls *calls, bool taken)
     calls->executor->hurried += calls->hurried ? change : 0;
 }
 
+static void give_up_asking(void *arg)
+{
+    neap_executor *executor = ((neap_calls *)arg)->executor;
+    executor->asking--;
+    executor->freed(executor->arg);
+}
+
+static void count_probe(neap_calls *calls, bool added)
+{
+    neap_loop *loop = calls->executor->loop;
+    if (added && calls->probes++ == 0) {
+        calls->executor->asking++;
+        neap_timer_start(loop, &calls->asking, ASKING_MS, give_up_asking, calls);
+    } else if (!added && --calls->probes == 0 && neap_timer_running(&calls->asking)) {
+        neap_timer_stop(loop, &calls->asking);
+        give_up_asking(calls);
+    }
+}
+
 static pending_call *add(neap_calls *calls, pending_call description)
 {
     pending_call *added = neap_alloc(sizeof *added);
     *added = description;
     added->calls = calls;
     DL_APPEND(calls->pending, added);
-    if (added->replied && calls->requests++ == 0)
+    if (!added->replied)
+        count_probe(calls, true);
+    else if (calls->requests++ == 0)
         count_place(calls, true);
     return added;
 }
@@ -53,7 +78,9 @@ static pending_call take(pending_call *pending)
 {
     pending_call copy = *pending;
     DL_DELETE(copy.calls->pending, pending);
-    if (copy.replied && --copy.calls->requests == 0)
+    if (!copy.replied)
+        count_probe(copy.calls, false);
+    else if (--copy.calls->requests == 0)
         count_place(copy.calls, false);
     free(pending);
     return copy;

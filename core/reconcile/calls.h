@@ -17,7 +17,8 @@ typedef struct neap_calls {
     void (*drained)(neap_work *w);
 
     struct pending_call *pending;
-    size_t requests;
+    size_t requests, probes;
+    neap_timer asking; /* runs while it counts as that */
     bool hurried;
 } neap_calls;
 

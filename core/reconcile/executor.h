@@ -13,6 +13,7 @@ typedef struct neap_executor {
     size_t running;      /* jobs */
     size_t busy;         /* jobs that wait for the API server, and not for a Pod */
     size_t hurried;      /* those of them that repair */
+    size_t asking;       /* jobs that have just sent probes, and so are about to plan */
     size_t memo_bytes;   /* of the plans that parents keep */
 
     /** A request or a job has ended, so there may be room for another job. */

@@ -11,6 +11,7 @@ enum {
 
 static const char source[] =
     "local function desired(ctx)"
+    "  if ctx.params.probes then ctx:http({ pod = ctx.name, port = 80 }) end"
     "  if ctx.parent.data then ctx:list('v1/Pod', { selector = ctx.parent.data.selector }) return {} end"
     "  return { { apiVersion = 'v1', kind = 'Pod', metadata = { name = ctx.name },"
     "             spec = { containers = { { name = 'main', image = 'app' } } } } } "
@@ -22,6 +23,8 @@ static fake api;
 static neap_kinds *kinds;
 static neap_controller *controller;
 static const neap_call *hurried;
+static const char *probing;
+static int probes;
 static neap_buf passes; /* the parents' names */
 
 static void note_pass(void *arg, const neap_plan *plan, int64_t cpu_us)
@@ -35,6 +38,14 @@ static void hurry(neap_transport *transport, neap_call *call)
 {
     (void)transport;
     hurried = call;
+}
+
+/* No Pod ever answers. */
+static neap_call *probe(neap_transport *transport, const cJSON *request, neap_answer_fn *done, void *arg)
+{
+    (void)transport, (void)request, (void)done, (void)arg;
+    probes++;
+    return NULL;
 }
 
 static neap_call *open_call(const char *part)
@@ -100,6 +111,7 @@ static int setup(void **unused)
     (void)unused;
     fake_open(&api);
     api.transport.hurry = hurry;
+    api.transport.probe = probe;
     hurried = NULL;
     kinds = neap_kinds_new();
     controller = neap_controller_new(&(neap_controller_options){
@@ -109,7 +121,9 @@ static int setup(void **unused)
     cJSON *files = neap_json_object(&api.arena);
     neap_json_set_str(&api.arena, files, "policy.lua", source);
     assert_int_equal(neap_policy_compile(&policy, files, "demo", NULL), NEAP_OK);
-    neap_controller_serve(controller, policy, NULL);
+    cJSON *given = neap_json_object(&api.arena);
+    neap_json_set_str(&api.arena, given, "probes", probing);
+    neap_controller_serve(controller, policy, given);
     neap_policy_free(policy);
     fake_pass(&api, 10);
     return 0;
@@ -125,6 +139,16 @@ static int setup_amid_bulk_work(void **unused)
     assert_non_null(write_for(0));
     assert_null(write_for(LAST));
     assert_null(hurried);
+    return 0;
+}
+
+static int setup_with_probes(void **unused)
+{
+    probing = "yes";
+    setup(unused);
+    probing = NULL;
+    list("/configmaps?", false);
+    list("/pods?", true);
     return 0;
 }
 
@@ -254,6 +278,17 @@ static void a_parent_that_never_stops_changing_is_paced_and_misses_nothing(void 
     assert_int_equal(passes.data[passes.length - 1], 'c');
 }
 
+static void few_jobs_probe_at_once_unless_their_pods_are_slow_or_they_repair(void **unused)
+{
+    (void)unused;
+    fake_pass(&api, 10);
+    assert_int_equal(probes, 16);
+    tell("DELETED", LAST, "Running");
+    assert_int_equal(probes, 17);
+    fake_pass(&api, 1000);
+    assert_int_equal(probes, PARENTS);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, setup_amid_bulk_work, teardown)
 #define READER_TEST(name) cmocka_unit_test_setup_teardown(name, setup_with_readers, teardown)
 
@@ -268,6 +303,8 @@ int main(void)
         TEST(many_losses_do_not_all_start_at_once),
         READER_TEST(a_change_wakes_those_whose_selector_it_enters_or_leaves),
         READER_TEST(a_parent_that_never_stops_changing_is_paced_and_misses_nothing),
+        cmocka_unit_test_setup_teardown(few_jobs_probe_at_once_unless_their_pods_are_slow_or_they_repair,
+                                        setup_with_probes, teardown),
     };
     neap_log_configure(NEAP_LOG_OFF, false);
     return cmocka_run_group_tests(tests, NULL, NULL);
