@@ -57,13 +57,17 @@ static const neap_shape keywords[] = {
 };
 static const neap_shape schema_shape = {.types = NEAP_IS_TABLE, .fields = keywords};
 
-/* Without an observedGeneration, Flux takes a parent that neap has not seen yet for ready. */
+/*
+ * Without an observedGeneration, Flux takes a parent that neap has not seen yet for ready. The record and the
+ * conditions have one writer, and are atomic: managedFields for each of their parts would slow every write.
+ */
 static const char status_schema[] =
     "{\"type\":\"object\",\"x-kubernetes-preserve-unknown-fields\":true,"
     "\"default\":{\"observedGeneration\":-1},\"properties\":{"
     "\"observedGeneration\":{\"type\":\"integer\",\"format\":\"int64\"},"
-    "\"conditions\":{\"type\":\"array\",\"x-kubernetes-list-type\":\"map\","
-    "\"x-kubernetes-list-map-keys\":[\"type\"],"
+    "\"neap\":{\"type\":\"object\",\"x-kubernetes-preserve-unknown-fields\":true,"
+    "\"x-kubernetes-map-type\":\"atomic\"},"
+    "\"conditions\":{\"type\":\"array\",\"x-kubernetes-list-type\":\"atomic\","
     "\"items\":{\"type\":\"object\",\"required\":[\"type\",\"status\"],\"properties\":{"
     "\"type\":{\"type\":\"string\"},"
     "\"status\":{\"type\":\"string\",\"enum\":[\"True\",\"False\",\"Unknown\"]},"

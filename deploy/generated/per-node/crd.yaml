@@ -110,11 +110,13 @@ spec:
               observedGeneration:
                 type: integer
                 format: int64
+              neap:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                x-kubernetes-map-type: atomic
               conditions:
                 type: array
-                x-kubernetes-list-type: map
-                x-kubernetes-list-map-keys:
-                - type
+                x-kubernetes-list-type: atomic
                 items:
                   type: object
                   required:
