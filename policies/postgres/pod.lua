@@ -208,9 +208,11 @@ local IMPROVEMENTS = {
 ---The Pod without improvements, whose hash is the revision.
 ---@param ctx neap.Context
 ---@return table
-function pod.build(ctx)
+local function build(ctx)
   return workload.override(own_pod(ctx), ctx.spec.pod)
 end
+
+pod.build = build
 
 ---@param ctx neap.Context
 ---@param m neap.Member? Nil only checks `spec.pod`.
@@ -226,7 +228,10 @@ function pod.blueprint(ctx, m)
       data = { DATA },
     }
   )
-  blueprint.pod = pod.build(ctx) -- which an extension may have replaced
+  -- An extension may have replaced `build`, or may go on to change the Pod that overrides are compared with.
+  if pod.build ~= build or ctx.spec.pod then
+    blueprint.pod = pod.build(ctx)
+  end
   return m and tls.mount(ctx, m, assert(members.get(ctx.name)), blueprint) or blueprint
 end
 

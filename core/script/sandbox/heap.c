@@ -14,6 +14,7 @@ enum {
     CLASSES = SMALL / GRAIN + 32,
     CAPACITY = NEAP_MAX_SCRIPT_MIB << 20,
     RESIDENT = 2 << 20, /* what an ordinary pass needs stays mapped, to spare it the page faults */
+    MOST_RESIDENT = 32 << 20,
 };
 
 typedef struct free_block {
@@ -96,9 +97,12 @@ size_t neap_heap_used(const neap_heap *heap)
     return heap->used;
 }
 
-void neap_heap_clear(neap_heap *heap)
+size_t neap_heap_clear(neap_heap *heap, size_t before)
 {
-    if (heap->used > RESIDENT)
-        madvise((char *)heap + RESIDENT, heap->used - RESIDENT, MADV_DONTNEED);
+    size_t used = heap->used, least = used < before ? used : before, most = used + before - least;
+    size_t kept = least < MOST_RESIDENT ? (least / RESIDENT + 1) * RESIDENT : MOST_RESIDENT;
+    if (most > kept)
+        madvise((char *)heap + kept, most - kept, MADV_DONTNEED);
     *heap = (neap_heap){.used = sizeof *heap};
+    return used;
 }

@@ -20,7 +20,10 @@ void *neap_heap_resize(neap_heap *heap, void *block, size_t old_size, size_t siz
 /** How many bytes, from the heap's own address on, make up its state. */
 size_t neap_heap_used(const neap_heap *heap);
 
-/** Empties the heap, and gives all but its first pages back to the system. */
-void neap_heap_clear(neap_heap *heap);
+/**
+ * Empties the heap, and returns how much of it was used. `before` is the last such result: pages that both
+ * uses needed stay mapped, as do the first ones, and the rest go back to the system.
+ */
+size_t neap_heap_clear(neap_heap *heap, size_t before);
 
 #endif

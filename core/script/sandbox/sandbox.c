@@ -260,7 +260,7 @@ void neap_sandbox_close(neap_sandbox *sandbox)
     if (!sandbox)
         return;
     neap_ticker_stop();
-    neap_heap_clear(sandbox->heap);
+    sandbox->last_used = neap_heap_clear(sandbox->heap, sandbox->last_used);
     sandbox->open = false;
     sandbox->sources = NULL;
     sandbox->results = NULL;

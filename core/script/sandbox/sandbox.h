@@ -65,6 +65,7 @@ typedef struct neap_sandbox {
     char message[2 * NEAP_MAX_MESSAGE];
 
     neap_heap *heap;
+    size_t last_used; /* of the heap */
     bool open;
     void (*give_way)(void); /* set while it is paused */
     sigjmp_buf escape;
