@@ -11,9 +11,7 @@ end
 local function observe(ctx, set)
   local requests, seen = {}, {}
   for index, m in ipairs(set.members) do
-    if ctx.spec.unprobed then
-      seen[m.name] = { healthy = members.main_ready(m) }
-    elseif m.running then
+    if m.running then
       requests[index] = { http = { pod = m.pod, port = 8080 } }
     end
   end
@@ -34,7 +32,6 @@ return neap.policy({
         image = { type = "string" },
         value = { type = "string" },
         size = { type = "integer", default = 3 },
-        unprobed = { type = "boolean" },
       },
     },
   },

@@ -8,8 +8,6 @@ local ROWS = {
   { "restart_cpu", "CPU on restart, s" },
   { "writes", "Writes per parent" },
   { "restart_writes", "Writes on restart" },
-  { "edit_p50", "Edit to child changed, p50, ms" },
-  { "edit_p99", "Edit to child changed, p99, ms" },
 }
 
 local peers, samples = {}, {}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log"
 	"maps"
+	"os"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -110,10 +111,15 @@ func run() error {
 	config := ctrl.GetConfigOrDie()
 	config.QPS = -1
 	ours := cache.ByObject{Label: labels.SelectorFromSet(managed)}
+	var namespaces map[string]cache.Config // the only argument, or all
+	if len(os.Args) > 1 {
+		namespaces = map[string]cache.Config{os.Args[1]: {}}
+	}
 	manager, err := ctrl.NewManager(config, ctrl.Options{
 		Scheme:  scheme,
 		Metrics: server.Options{BindAddress: "0"},
 		Cache: cache.Options{
+			DefaultNamespaces:            namespaces,
 			DefaultTransform:             cache.TransformStripManagedFields(),
 			DefaultUnsafeDisableDeepCopy: ptr.To(true),
 			ByObject: map[client.Object]cache.ByObject{

@@ -16,10 +16,6 @@ func compare(command []string) {
 	fmt.Println("rss", controller.peak())
 	fmt.Println("writes", (writes()-before)/float64(f.size))
 	f.verify()
-
-	times := f.latencies("second")
-	fmt.Println("edit_p50", percentile(times, 50))
-	fmt.Println("edit_p99", percentile(times, 99))
 	controller.finish()
 
 	before = writes()

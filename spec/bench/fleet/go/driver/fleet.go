@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -104,24 +103,4 @@ func (f fleet) verify() {
 			log.Fatalf("%s has %d right children of 3", name(i), right[name(i)])
 		}
 	}
-}
-
-// latencies gives the times, in milliseconds, from sending an edit to seeing the child changed.
-func (f fleet) latencies(round string) (times []float64) {
-	configs := client.CoreV1().ConfigMaps(f.namespace)
-	version := must(configs.List(ctx, metav1.ListOptions{Limit: 1})).ResourceVersion
-	watch := must(configs.Watch(ctx, metav1.ListOptions{ResourceVersion: version}))
-	defer watch.Stop()
-	for i := range min(*edits, f.size) {
-		wanted, sent := value(i, round), time.Now()
-		f.edit(name(i), wanted)
-		for event := range watch.ResultChan() {
-			if event.Object.(*corev1.ConfigMap).Data["key-0"] == wanted {
-				break
-			}
-		}
-		times = append(times, time.Since(sent).Seconds()*1000)
-		time.Sleep(25 * time.Millisecond) // so that the status write of one edit does not delay the next
-	}
-	return times
 }

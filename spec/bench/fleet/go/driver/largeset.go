@@ -7,26 +7,14 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 )
 
 // change edits the first parent, and gives the seconds until it is ready with that many Pods of that image.
-func (f fleet) change(size int, image string, unprobed bool) float64 {
-	patch := fmt.Appendf(nil, `{"spec":{"size":%d,"image":%q,"unprobed":%t}}`, size, image, unprobed)
-	started := time.Now()
-	generation := must(f.parents.Patch(ctx, name(0), types.MergePatchType, patch, metav1.PatchOptions{})).GetGeneration()
-	awaitWithin(time.Hour, "the set to be ready", func() bool {
-		parent := must(f.parents.Get(ctx, name(0), metav1.GetOptions{}))
-		conditions, _, _ := unstructured.NestedSlice(parent.Object, "status", "conditions")
-		for _, each := range conditions {
-			if condition := each.(map[string]any); condition["type"] == "Ready" {
-				return condition["status"] == "True" && condition["observedGeneration"] == generation
-			}
-		}
-		return false
-	})
-	took, right := time.Since(started).Seconds(), 0
+func (f fleet) change(size int, image string) float64 {
+	patch := fmt.Appendf(nil, `{"spec":{"size":%d,"image":%q}}`, size, image)
+	must(f.parents.Patch(ctx, name(0), types.MergePatchType, patch, metav1.PatchOptions{}))
+	took, right := timed(parent{f.parents}.awaitReady), 0
 	pods := must(client.CoreV1().Pods(f.namespace).List(ctx, metav1.ListOptions{})).Items
 	for _, pod := range pods {
 		if pod.Spec.Containers[0].Image == image {
@@ -69,14 +57,14 @@ func largeSet(command []string) {
 	controller := start(serve(command[0], f.namespace, "--kubeconfig", kubeconfig, policy))
 	f.create()
 	few, many := *parents/20, *parents/2
-	f.change(few, image, false)
+	f.change(few, image)
 	costs, peak := p.passCosts(controller), controller.peak()
-	grown := f.change(many, image, false)
+	grown := f.change(many, image)
 	heading("Members of a set", fmt.Sprint(few), fmt.Sprint(many))
 	spread("CPU of a pass, ms", costs, p.passCosts(controller))
 	row("Peak RSS, MiB", peak, controller.peak())
 	fmt.Printf("\nIt grew in %.0f s.\n", grown)
-	fmt.Printf("Without probes, it rolled in %.0f s,\n", f.change(many, image+".1", true))
-	fmt.Printf("and lost %d members in %.0f s.\n", few, f.change(many-few, image+".1", true))
+	fmt.Printf("It rolled in %.0f s,\n", f.change(many, image+".1"))
+	fmt.Printf("and lost %d members in %.0f s.\n", few, f.change(many-few, image+".1"))
 	controller.stop()
 }

@@ -17,7 +17,7 @@ import (
 
 var (
 	parents       = flag.Int("parents", 1000, "how many parents; the other sizes follow from it")
-	edits         = flag.Int("edits", 1000, "how many edits to time")
+	edits         = flag.Int("edits", 500, "how many edits to time in each round")
 	adminConfig   = flag.String("admin", "", "the driver's kubeconfig")
 	subjectConfig = flag.String("subject", "", "the controller's kubeconfig, for the user \"subject\"")
 	auditLog      = flag.String("audit", "", "the API server's audit log")
@@ -27,7 +27,8 @@ var (
 // The command of `compare` starts a controller. That of the others is the program neap.
 var scenarios = map[string]func(command []string){
 	"compare": compare, "probes": probes, "sharing": sharing, "unrelated": unrelated, "noisy": noisy,
-	"postgres": postgres, "many-postgres": manyPostgres, "large-set": largeSet,
+	"postgres": postgres, "many-postgres": manyPostgres, "large-set": largeSet, "latency": latency,
+	"large-kafka": largeKafka, "many-nodes": manyNodes, "selector": selector,
 }
 
 var (

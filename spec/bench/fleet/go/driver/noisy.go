@@ -5,8 +5,9 @@ import (
 	"time"
 )
 
-// amidNoise times edits while the parent `source` is edited 50 times a second.
-func (f fleet) amidNoise(source string) []float64 {
+// amidNoise times a round's edits while the parent `source` is edited 50 times a second. That begins some time
+// before, since a burst is served at once.
+func (s *stopwatch) amidNoise(source string) (times []float64) {
 	stop := make(chan bool)
 	go func() {
 		for i, tick := 0, time.Tick(20*time.Millisecond); ; i++ {
@@ -14,12 +15,16 @@ func (f fleet) amidNoise(source string) []float64 {
 			case <-stop:
 				return
 			case <-tick:
-				f.edit(source, value(i, "noise"))
+				s.edit(source, value(i, "noise"))
 			}
 		}
 	}()
 	defer func() { stop <- true }()
-	return f.latencies(source)
+	time.Sleep(5 * time.Second)
+	for range *edits {
+		times = append(times, s.next())
+	}
+	return times
 }
 
 // noisy compares a noisy parent with one that loads the API server with the same edits, but that neap does not see.
@@ -31,10 +36,11 @@ func noisy(command []string) {
 	f.add("unseen", map[string]any{"unseen": "true"}, "")
 	f.add("seen", nil, "")
 	controller.rest()
-	without, with := f.amidNoise("unseen"), f.amidNoise("seen")
-	controller.stop()
 
 	heading(fmt.Sprintf("%d parents, and one edited 50 times a second", f.size), "Not served", "Served")
-	row("Another's edit to child changed, p50, ms", percentile(without, 50), percentile(with, 50))
-	row("Another's edit to child changed, p99, ms", percentile(without, 99), percentile(with, 99))
+	s := f.stopwatch()
+	inTurns("Another's edit to child changed", func() ([]float64, []float64) {
+		return s.amidNoise("unseen"), s.amidNoise("seen")
+	})
+	controller.stop()
 }

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"regexp"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -28,6 +29,7 @@ import (
 type pods struct {
 	namespace string
 	reply     func(reply http.ResponseWriter, set, member int) // nil: an empty one
+	exec      http.Handler
 	sync.Mutex
 	silent  int           // the sets below this number never answer
 	delay   time.Duration // of the others' answers
@@ -102,6 +104,8 @@ func newPods(namespace string) (p *pods, kubeconfig string) {
 	server := httptest.NewTLSServer(http.HandlerFunc(func(reply http.ResponseWriter, request *http.Request) {
 		if found := probe.FindStringSubmatch(request.URL.Path); found != nil {
 			p.answer(reply, request, found[1], must(strconv.Atoi(found[2])), must(strconv.Atoi(found[3])))
+		} else if strings.HasSuffix(request.URL.Path, "/exec") && p.exec != nil {
+			p.exec.ServeHTTP(reply, request)
 		} else {
 			upstream.ServeHTTP(reply, request)
 		}

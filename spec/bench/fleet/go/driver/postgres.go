@@ -23,7 +23,21 @@ type databases struct {
 	controller subject
 	parents    dynamic.ResourceInterface
 	size       int
-	busy       atomic.Bool // clients write, so that no two answers are alike, and Patroni annotates in each round
+	activity   atomic.Int32
+}
+
+const (
+	still = iota // nothing at all changes
+	idle         // as a real Patroni without clients: it renews its lock, and its answers have the time in them
+	busy         // clients write, so each answer has a new position, which Patroni also writes on its Pod
+)
+
+// clock is the time in seconds from that activity on, and otherwise 0.
+func (d *databases) clock(from int32) int64 {
+	if d.activity.Load() < from {
+		return 0
+	}
+	return time.Now().Unix()
 }
 
 func (d *databases) patroni(reply http.ResponseWriter, set, member int) {
@@ -32,11 +46,7 @@ func (d *databases) patroni(reply http.ResponseWriter, set, member int) {
 		"patroni":{"version":"4.0.4","scope":%[2]q}`
 	const sender = `{"usename":"replicator","application_name":"%s-%d","client_addr":"192.0.2.1","state":"streaming",
 		"sync_state":"async","sync_priority":0}`
-	var now int64
-	if d.busy.Load() {
-		now = time.Now().Unix()
-	}
-	shared, position := fmt.Sprintf(common, now, name(set)), 1<<30+now*1024
+	shared, position := fmt.Sprintf(common, d.clock(idle), name(set)), 1<<30+d.clock(busy)*1024
 	if member == 0 {
 		fmt.Fprintf(reply, `{%s,"role":"primary","xlog":{"location":%d},"replication":[%s,%s]}`,
 			shared, position, fmt.Sprintf(sender, name(set), 1), fmt.Sprintf(sender, name(set), 2))
@@ -53,16 +63,21 @@ func (d *databases) annotate(configMap, annotations string) {
 }
 
 func (d *databases) renew(set int) {
-	now := time.Now()
 	d.annotate(name(set)+"-leader", fmt.Sprintf(`"leader":"%s-0","ttl":"30","renewTime":%q,"optime":"%d"`,
-		name(set), now.Format(time.RFC3339Nano), now.Unix()))
+		name(set), time.Now().Format(time.RFC3339Nano), d.clock(busy)))
 }
 
-// round is what one Patroni writes in each of its rounds, while clients write.
+// round is what one Patroni writes in each of its rounds.
 func (d *databases) round(set, member int) {
 	if member == 0 {
 		d.renew(set)
 	}
+	if d.activity.Load() == busy {
+		d.report(set, member)
+	}
+}
+
+func (d *databases) report(set, member int) {
 	status := fmt.Sprintf(`{"state":"running","xlog_location":%d}`, time.Now().Unix())
 	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{"status":%q}}}`, status)
 	pod := fmt.Sprint(name(set), "-", member)
@@ -70,7 +85,7 @@ func (d *databases) round(set, member int) {
 }
 
 func (d *databases) keepWriting() {
-	for turn, tick := 0, time.Tick(loopWait/time.Duration(members*d.size)); d.busy.Load(); turn++ {
+	for turn, tick := 0, time.Tick(loopWait/time.Duration(members*d.size)); d.activity.Load() != still; turn++ {
 		<-tick
 		go d.round(turn%d.size, turn/d.size%members)
 	}
@@ -124,9 +139,10 @@ type resting struct {
 	asked float64
 }
 
-func (d *databases) rest(busy bool) (r resting) {
-	d.busy.Store(busy)
-	defer d.busy.Store(false)
+func (d *databases) rest(activity int32) (r resting) {
+	d.activity.Store(activity)
+	defer time.Sleep(time.Second) // for keepWriting to end
+	defer d.activity.Store(still)
 	go d.keepWriting()
 	time.Sleep(2 * postgresInterval)
 	d.behave(0, 0)
@@ -160,11 +176,10 @@ func postgres(command []string) {
 	install(command[0], "postgres")
 	now, release := newDatabases(command[0]), newDatabases(command[1])
 	both(func() { now.grow(*parents / 5) }, func() { release.grow(*parents / 5) })
-	for _, busy := range []bool{false, true} {
+	for activity, title := range []string{still: "still", idle: "idle", busy: "busy"} {
 		var ours, theirs resting
-		both(func() { ours = now.rest(busy) }, func() { theirs = release.rest(busy) })
-		heading(fmt.Sprintf("%d PostgreSQL clusters, %s", now.size, map[bool]string{false: "idle", true: "busy"}[busy]),
-			"The release", "This build")
+		both(func() { ours = now.rest(int32(activity)) }, func() { theirs = release.rest(int32(activity)) })
+		heading(fmt.Sprintf("%d PostgreSQL clusters, %s", now.size, title), "The release", "This build")
 		spread("CPU, ms/s", theirs.loads, ours.loads)
 		row("Probes of a member in a minute", theirs.asked, ours.asked)
 	}
@@ -177,10 +192,10 @@ func manyPostgres(command []string) {
 	install(command[0], "postgres")
 	d := newDatabases(command[0])
 	d.grow(*parents / 5)
-	few, peak, replaced := d.rest(false), d.controller.peak(), d.replacements()
+	few, peak, replaced := d.rest(idle), d.controller.peak(), d.replacements()
 	heading("PostgreSQL clusters, idle", fmt.Sprint(d.size), fmt.Sprint(10*d.size))
 	d.grow(10 * d.size)
-	many := d.rest(false)
+	many := d.rest(idle)
 	spread("CPU, ms/s", few.loads, many.loads)
 	row("Probes of a member in a minute", few.asked, many.asked)
 	spread("A lost Pod is replaced, ms", replaced, d.replacements())

@@ -37,6 +37,13 @@ func spread(figure string, without, with []float64) {
 	fmt.Printf("| %s | %s | %s | %.2f |\n", figure, cell(without), cell(with), percentile(with, 50)/percentile(without, 50))
 }
 
+// timed gives seconds.
+func timed(do func()) float64 {
+	started := time.Now()
+	do()
+	return time.Since(started).Seconds()
+}
+
 func await(what string, done func() bool) { awaitWithin(3*time.Minute, what, done) }
 
 func awaitWithin(limit time.Duration, what string, done func() bool) {
