@@ -19,6 +19,8 @@
 enum {
     SPARE_HANDLES = 16,
     CONNECT_TIMEOUT_MS = 10 * 1000,
+    /* The API server ends an idle connection after 90 s, and libcurl may notice only when a write is lost. */
+    LONGEST_IDLE_SECONDS = 45,
     KEEPALIVE_IDLE_SECONDS = 30,
     KEEPALIVE_INTERVAL_SECONDS = 5,
     UNACKNOWLEDGED_MS = 45 * 1000,
@@ -215,6 +217,7 @@ static void set_behaviour(CURL *easy, const neap_pool *pool)
     curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     curl_easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE, (long)UPLOAD_BUFFER_SIZE);
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
+    curl_easy_setopt(easy, CURLOPT_MAXAGE_CONN, (long)LONGEST_IDLE_SECONDS);
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPIDLE, (long)KEEPALIVE_IDLE_SECONDS);
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPINTVL, (long)KEEPALIVE_INTERVAL_SECONDS);
